@@ -6,7 +6,7 @@
 namespace candor {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, fatal, code, summary, ranks, hosts, device, during, step,
-                                   cause, now, fix)
+                                   cause, now, fix, peer, checked)
 
 namespace connmgr {
 

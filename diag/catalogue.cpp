@@ -29,11 +29,17 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "(user) run every rank with the same Candor install and the same CANDOR_LINK",
      "Two ranks run different versions of Candor, or have strict settings that exclude each "
      "other."},
+    {Code::launcher_mismatch, "launcher-mismatch",
+     "the launcher started several tasks, but did not join them into one MPI job",
+     "(user) start the program with 'srun --mpi=pmi2', or with this install's mpiexec",
+     "Ranks find each other through the launcher's process management interface (PMI). Without it "
+     "each task would run alone as rank 0 of 1. CANDOR_SINGLETONS=allow permits that on purpose."},
     {Code::link_lost, "link-lost", "a connection broke while it was in use",
-     "(user) check that the peer is still running; (administrator) if it is, check the cables, "
-     "switch and port counters between the two hosts",
-     "The adapter or the kernel gave up on a connection that had been working. Other MPI libraries "
-     "show this as 'completion with error 12' or 'transport retry counter exceeded'."},
+     "(administrator) check the cables, switch and port counters between the two hosts",
+     "The adapter or the kernel gave up on a connection that had been working, though the rank at "
+     "its other end was not found dead. Candor replaces a broken queue pair and sends again what "
+     "was missed, over TCP if need be, so that is only a warning. It is an error if the peer's "
+     "host cannot be reached at all, or if a TCP connection took undelivered bytes with it."},
     {Code::memlock_low, "memlock-low", "the limit on locked memory is too low for RDMA",
      "(administrator) set the memlock limit of the job's launcher to unlimited",
      "RDMA pins memory, which counts against 'ulimit -l'. Ranks inherit that limit from whatever "
@@ -45,11 +51,19 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "mlx4 and mthca adapters map registered pages through a table of fixed size, which all ranks "
      "on the host share. Candor stays within each rank's share by registering less at a time, "
      "which is slower."},
+    {Code::mtu_mismatch, "mtu-mismatch", "full-size RDMA packets are lost between two hosts",
+     "(administrator) give every switch port between the hosts an MTU as large as the adapters'",
+     "Small packets cross the path, but packets of the size that both ports allow do not. Candor "
+     "finds the largest size that does, and uses that."},
     {Code::no_rdma, "no-rdma", "RDMA is not available",
      "(administrator) check the adapter with 'ibv_devinfo'",
      "A rank found no usable RDMA port, so its traffic to other hosts goes over TCP. The report's "
      "cause says which layer is missing: libibverbs, the kernel's stack, the adapter, its provider "
      "library, its device node or an active port."},
+    {Code::no_subnet_manager, "no-subnet-manager", "the InfiniBand fabric has no subnet manager",
+     "(administrator) start a subnet manager, such as opensm, on a switch or one host",
+     "A port's link is up, but it stays in the state INIT until a subnet manager gives it an "
+     "address. No other port of that host is usable, so its traffic goes over TCP."},
     {Code::out_of_resources, "out-of-resources", "the system refused something that Candor needs",
      "(user) check the job's limits with 'ulimit -a', and the host's free memory",
      "A call for memory, a descriptor, a port, a thread or one of the adapter's queues failed. The "
@@ -74,6 +88,15 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "Every connection, RDMA included, starts with a TCP call to the peer. The report's cause "
      "lists each address that was tried. 'Connection refused' means that the rank has ended or "
      "that a firewall rejects the port; a timeout usually means that a firewall drops it."},
+    {Code::pkey_mismatch, "pkey-mismatch", "two hosts share no InfiniBand partition",
+     "(administrator) in the subnet manager's partitions.conf, put both hosts in one partition, "
+     "one or both as full members; (user) check CANDOR_PKEY",
+     "Two ports can talk only if their tables hold the same partition key and one is a full "
+     "member, which the key's top bit shows. Such a pair of ranks uses TCP."},
+    {Code::port_down, "port-down", "the adapter has no port that is up",
+     "(administrator) check the cable and the switch port, and see 'ibv_devinfo'",
+     "Candor passes over a port that is down without a word while another will do. This host has "
+     "none left, so its traffic goes over TCP until one comes up."},
     {Code::protocol_error, "protocol-error", "a rank sent something that makes no sense",
      "(programmer) look for writes out of bounds in either rank; if there are none, report this "
      "to Candor's maintainers",
@@ -83,6 +106,17 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "memory could not be registered with the adapter",
      "(administrator) check the memlock limit and the adapter's messages in 'dmesg'",
      "The kernel refused to pin a buffer for a reason other than a known limit."},
+    {Code::remote_access, "remote-access", "an adapter refused access to a buffer",
+     "(administrator) look for the adapter's messages in 'dmesg' on the buffer's host, and check "
+     "its firmware",
+     "An RDMA read names a buffer by address and key, and the adapter that holds the buffer "
+     "refused it. The report joins the request with what the buffer's rank knows of that key. "
+     "Candor connects again and redoes the transfer with a fresh key."},
+    {Code::stall, "stall", "ranks are waiting for each other, and nothing moves",
+     "(programmer) make the sends and receives in the cycle match",
+     "Each rank in a cycle has waited inside MPI for the next for CANDOR_STALL_SECONDS, and none "
+     "has sent or received anything meanwhile. A wait for a rank that is computing is no stall. "
+     "The job goes on waiting unless CANDOR_STALL_ACTION=abort."},
 });
 
 constexpr bool is_indexed_by_code() {

@@ -27,6 +27,8 @@ struct Failure {
   std::string fix;      // likewise
   std::string during;   // the MPI operation
   std::string device;
+  std::string peer;     // what the other end saw
+  std::string checked;  // the evidence for the cause; like `during`, it may name ranks
   int error_number = 0;
   SourceLocation location = SourceLocation::here();
 };

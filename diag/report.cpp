@@ -38,6 +38,8 @@ Report make_report(const Failure& failure, int rank, const std::string& host,
       .cause = failure.cause.empty() ? "unknown" : failure.cause,
       .now = now,
       .fix = failure.fix.empty() ? std::string(entry.fix) : failure.fix,
+      .peer = failure.peer,
+      .checked = failure.checked,
   };
 }
 
@@ -65,6 +67,8 @@ std::string render(const Report& report) {
                             report.device.empty() ? "" : ", ", report.device));
   add("during:", report.during);
   add("step:", report.step);
+  add("peer:", report.peer);
+  add("found:", report.checked);
   add("cause:", report.cause);
   add("now:", report.now);
   add("fix:", report.fix);

@@ -20,6 +20,8 @@ struct Report {
   std::string cause;
   std::string now;
   std::string fix;
+  std::string peer;
+  std::string checked;
 };
 
 // A warning says what the job does `now`; without that, the failure ends the job.

@@ -118,6 +118,9 @@ constexpr auto specs = std::to_array<SettingSpec>({
     {"CANDOR_QP_TIMEOUT", "1 to 31", "18",
      "The adapter resends after 4.096 microseconds times 2 to this power, six times.",
      [](Text text, Settings& s) { return parse_number(text, 1, 31, s.qp_timeout); }},
+    {"CANDOR_MAX_CONNECTIONS", "1 to 1000000", "from the adapter's and the process's limits",
+     "How many connections a rank keeps. Past that, idle ones are closed until they are needed.",
+     [](Text text, Settings& s) { return parse_number(text, 1, 1'000'000, s.max_connections); }},
     {"CANDOR_UNMATCHED_LIMIT", "1M to 1T", "64M",
      "The memory in which a rank keeps messages that it has not yet received.",
      [](Text text, Settings& s) {
@@ -140,6 +143,21 @@ constexpr auto specs = std::to_array<SettingSpec>({
      }},
     {"CANDOR_MUTE", "code,... as listed by 'candor explain'", "none", "Warnings not to print.",
      parse_mute},
+    {"CANDOR_REPORT_DIR", "a folder", "none",
+     "Where each report is also saved as JSON, with the events that led to it.",
+     [](Text text, Settings& s) { return !(s.report_dir = text).empty(); }},
+    {"CANDOR_STALL_SECONDS", "0 (never) to 1000000", "60",
+     "How long a cycle of waiting ranks may move nothing before it is reported.",
+     [](Text text, Settings& s) { return parse_number(text, 0, 1'000'000, s.stall_seconds); }},
+    {"CANDOR_STALL_ACTION", "warn or abort", "warn", "Whether a stall ends the job.",
+     [](Text text, Settings& s) {
+       return parse_choice(text, {"warn", "abort"}, s.stall_action);
+     }},
+    {"CANDOR_SINGLETONS", "refuse or allow", "refuse",
+     "Whether tasks that the launcher did not join may each run as a job of one rank.",
+     [](Text text, Settings& s) {
+       return parse_choice(text, {"refuse", "allow"}, s.singletons);
+     }},
 });
 
 }  // namespace

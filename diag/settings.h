@@ -17,6 +17,8 @@ namespace candor {
 enum class LinkChoice { automatic, verbs, tcp };
 enum class BufferCheck { ends, buffers };
 enum class Switch { off, on };
+enum class StallAction { warn, abort };
+enum class Singletons { refuse, allow };
 enum class LogLevel { quiet, warn, info, trace };
 
 // A list such as "mlx5_0,mlx5_1:2" or "^docker0".
@@ -49,11 +51,16 @@ struct Settings {
   std::optional<unsigned> pkey;
   std::optional<unsigned> gid_index;
   unsigned qp_timeout = 18;
+  std::optional<unsigned> max_connections;
   uint64_t unmatched_limit = uint64_t{64} << 20;
   Switch registration_cache = Switch::on;
   BufferCheck check = BufferCheck::ends;
   LogLevel log = LogLevel::warn;
   std::set<std::string> mute;
+  std::filesystem::path report_dir;
+  unsigned stall_seconds = 60;
+  StallAction stall_action = StallAction::warn;
+  Singletons singletons = Singletons::refuse;
 };
 
 struct SettingSpec {
