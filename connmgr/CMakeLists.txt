@@ -1,5 +1,6 @@
 add_library(candor_connmgr STATIC
-  call.cpp card.cpp channel.cpp connector.cpp control_message.cpp event_loop.cpp handshake.cpp
-  interfaces.cpp listener.cpp path.cpp peer_state.cpp ports.cpp report_tree.cpp socket.cpp)
+  call.cpp card.cpp channel.cpp connector.cpp control_message.cpp event_loop.cpp evictor.cpp
+  follower.cpp handshake.cpp hardware.cpp interfaces.cpp leader.cpp listener.cpp local_socket.cpp
+  pair.cpp path.cpp peer_state.cpp ports.cpp rank_state.cpp relatives.cpp report_tree.cpp socket.cpp verdicts.cpp)
 target_link_libraries(candor_connmgr PUBLIC candor_verbs Threads::Threads
-                      PRIVATE nlohmann_json::nlohmann_json)
+                      PRIVATE nlohmann_json::nlohmann_json PkgConfig::hwloc)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "connmgr/local_socket.h"
 #include "connmgr/socket.h"
 
 namespace candor::connmgr {
@@ -12,13 +13,21 @@ using namespace std::chrono_literals;
 constexpr auto first_connect_timeout = 2s;
 constexpr auto first_retry_delay = 20ms;
 
-// Between one and two times `delay`, so that ranks that failed together do not retry together.
+}  // namespace
+
 Clock::duration with_jitter(Clock::duration delay) {
   const auto noise = static_cast<uint64_t>(Clock::now().time_since_epoch().count()) * 2654435761U;
   return delay + Clock::duration(noise % delay.count());
 }
 
-}  // namespace
+Failure peer_died(int peer, const std::string& evidence, Failure failure) {
+  failure.code = Code::peer_died;
+  failure.summary = fmt::format("rank {} ended without calling MPI_Finalize", peer);
+  failure.cause = fmt::format("rank {} is no longer running; the network is not at fault", peer);
+  failure.checked = failure.checked.empty() ? evidence : evidence + "; " + failure.checked;
+  failure.fix.clear();
+  return failure;
+}
 
 Call::Call(EventLoop& loop, const Self& self, const Card& callee, ControlMessage message,
            int rounds, Handler handler)
@@ -37,7 +46,8 @@ Call::Call(EventLoop& loop, const Self& self, const Card& callee, ControlMessage
 
 void Call::try_address() {
   const IpAddress& address = callee_.addresses[failures_.size()];
-  auto socket = start_connect(address, callee_.port);
+  auto socket = callee_.local_name.empty() ? start_connect(address, callee_.port)
+                                           : connect_locally(callee_.local_name);
   if (!socket) return address_failed(socket.error());
   socket_ = std::move(*socket);
   auto watch = loop_.watch(socket_.get(), EventLoop::Ready::to_write, [this] { on_connected(); });
@@ -62,7 +72,8 @@ void Call::on_connected() {
       std::make_unique<Channel>(loop_, std::move(socket_), callee_.token, Channel::Side::caller);
   channel_->on_message([this](Result<ControlMessage> answer) {
     if (!answer) return address_failed(answer.error());
-    Handler{handler_}(Answer{std::move(channel_), std::move(*answer)});
+    Handler{handler_}(
+        Answer{std::move(channel_), std::move(*answer), callee_.addresses[failures_.size()]});
   });
   channel_->send(message_);
 }
@@ -74,7 +85,11 @@ void Call::address_failed(const Failure& failure) {
   channel_.reset();
   Clock::duration delay{};
   if (failures_.size() == callee_.addresses.size()) {
-    if (++round_ == rounds_) {
+    // A rank listens before its card is out, so a refusal will not pass.
+    const bool refused = round_ != 0 && std::ranges::all_of(failures_, [](const Failure& each) {
+                           return each.error_number == ECONNREFUSED;
+                         });
+    if (++round_ == rounds_ || refused) {
       timer_ = loop_.after({}, [this] { give_up(); });
       return;
     }
@@ -92,8 +107,8 @@ void Call::give_up() {
       outcomes.push_back(fmt::format("{} ({})", callee_.addresses[i].text(), failures_[i].cause));
     }
     failure.code = Code::peer_unreachable;
-    failure.cause =
-        fmt::format("no address worked in {} tries: {}", rounds_, fmt::join(outcomes, ", "));
+    failure.step += fmt::format(", in each of {} tries", round_);
+    failure.cause = fmt::format("no address worked: {}", fmt::join(outcomes, ", "));
   }
   Handler{handler_}(Failed(failure));
 }

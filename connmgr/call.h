@@ -14,16 +14,24 @@ struct Self {
   std::vector<Interface> interfaces;
 };
 
+// Between one and two times `delay`, so that ranks that failed together do not retry together.
+Clock::duration with_jitter(Clock::duration delay);
+
+// Turns a failed call into the finding that the rank has died.
+Failure peer_died(int peer, const std::string& evidence, Failure failure);
+
 class Call {
  public:
   struct Answer {
     std::unique_ptr<Channel> channel;
     ControlMessage message;
+    IpAddress address;
   };
   // Runs once, never from inside the constructor. It may destroy the call.
   using Handler = std::function<void(Result<Answer>)>;
 
-  // Each of the `rounds` tries every address, and waits twice as long as the last.
+  // Each of the `rounds` tries every address, and waits twice as long as the last. A failure
+  // has the errno of the best address.
   Call(EventLoop& loop, const Self& self, const Card& callee, ControlMessage message, int rounds,
        Handler handler);
   Call(const Call&) = delete;

@@ -15,15 +15,20 @@ namespace {
 uint64_t network_id() {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
+
   struct stat network_namespace {};
   stat("/proc/self/ns/net", &network_namespace);
   return std::hash<std::string>()(
-      fmt::format("{} {} {}", boot, host.data(), network_namespace.st_ino));
+      fmt::format("{} {} {}", boot, host_name(), network_namespace.st_ino));
 }
 
 }  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 Result<Card> make_card() {
   Card card{.network_id = network_id()};

@@ -6,7 +6,7 @@
 namespace candor::connmgr {
 
 // Changes whenever control messages, frames or records do.
-constexpr unsigned wire_version = 1;
+constexpr unsigned wire_version = 2;
 constexpr size_t longest_card = 199;
 
 // Two halves, so that whoever answers at a wrong address learns nothing that it can answer with.
@@ -20,7 +20,10 @@ struct Card {
   uint64_t network_id = 0;  // equal for ranks that share a loopback interface
   uint16_t port = 0;
   std::vector<IpAddress> addresses;
+  std::string local_name;  // never published; if it is set, calls go to that local socket
 };
+
+std::string host_name();
 
 // A card with a fresh token, for the calling process.
 Result<Card> make_card();

@@ -37,6 +37,8 @@ Result<Descriptor> Channel::release() {
     return fail(Code::out_of_resources, "handing the control channel to the tcp link",
                 "the kernel has no room for a short message on a new socket");
   }
+  // Thousands of idle connections would each send probes.
+  keep_alive(socket_, false);
   return std::move(socket_);
 }
 

@@ -20,6 +20,8 @@ class Channel {
   // A failure reaches the handler later, never from inside this call.
   void send(const ControlMessage& message);
 
+  // Reads no more.
+  void pause() { subscription_.reset(); }
   // Gives up the socket, from which nothing past the last message has been read.
   Result<Descriptor> release();
 

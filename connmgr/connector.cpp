@@ -1,7 +1,5 @@
 #include "connmgr/connector.h"
 
-#include "connmgr/handshake.h"
-
 namespace candor::connmgr {
 namespace {
 
@@ -9,57 +7,70 @@ namespace {
 // Pacing by time means that peers that do not answer hold nobody else up.
 constexpr size_t calls_per_period = 32;
 constexpr std::chrono::milliseconds pace_period{5};
+// Where descriptors are short, a call waits for others to close, but not for ever.
+constexpr unsigned most_crowded_periods = 40;
 
 }  // namespace
 
-Connector::Connector(ConnectContext context) : context_(std::move(context)) {}
-
-Connector::~Connector() = default;
-
-void Connector::connect(int peer, const Card& card) {
-  pairs_.try_emplace(peer);
-  waiting_calls_.emplace_back(peer, card);
-  place_calls();
-}
+Connector::Connector(ConnectContext context, Caps caps)
+    : context_(std::move(context)),
+      reached_{context_.self.card.network_id},
+      evictor_(context_.loop, pairs_, tally_, caps) {}
 
 void Connector::on_hello(std::unique_ptr<Channel> channel, const Hello& hello) {
   const int peer = hello.from.rank;
   if (peer < 0 || peer >= context_.self.ranks || peer == context_.self.rank) return;
-  // A call that was abandoned can still arrive after the connection that replaced it.
-  if (hello.from.epoch != pairs_[peer].epoch) return channel->send(Busy{});
-  handshake_with(peer).on_hello(std::move(channel), hello);
+  if (is_crowded() && !hello.parting && !hello.insistent) return channel->send(Busy{});
+  pair(peer).on_hello(std::move(channel), hello);
 }
 
-Handshake& Connector::handshake_with(int peer) {
-  Pair& pair = pairs_[peer];
-  if (!pair.handshake) {
-    pair.handshake =
-        std::make_unique<Handshake>(context_, peer, pair.epoch, pair.state, [this, peer] {
-          ++pairs_[peer].epoch;
-          ended_.push_back(peer);
-          sweep_timer_ = context_.loop.after({}, [this] { sweep(); });
-        });
+void Connector::wind_down() {
+  winding_down_ = true;
+  // Other ranks can still call, and descriptors must not run out.
+  if (evictor_.caps().tcp >= context_.self.ranks && evictor_.caps().rdma >= context_.self.ranks) {
+    evictor_.stop();
   }
-  return *pair.handshake;
+}
+
+bool Connector::is_crowded() const {
+  return tally_.tcp + tally_.channels >= int64_t{evictor_.caps().tcp} * 3 / 2;
+}
+
+void Connector::await_turn(Pair& pair) {
+  waiting_calls_.push_back(&pair);
+  place_calls();
 }
 
 void Connector::place_calls() {
-  for (; !waiting_calls_.empty() && calls_this_period_ < calls_per_period;
-       waiting_calls_.pop_front()) {
-    const auto& [peer, card] = waiting_calls_.front();
-    if (pairs_[peer].state != PeerState::idle) continue;
-    handshake_with(peer).call(card);
-    if (calls_this_period_++ > 0) continue;
-    pace_timer_ = context_.loop.after(pace_period, [this] {
-      calls_this_period_ = 0;
-      place_calls();
-    });
+  while (!waiting_calls_.empty() && calls_this_period_ < calls_per_period &&
+         (!is_crowded() || crowded_periods_ >= most_crowded_periods)) {
+    Pair& pair = *waiting_calls_.front();
+    waiting_calls_.pop_front();
+    if (pair.state().phase != Phase::calling) continue;
+    crowded_periods_ = 0;
+    ++calls_this_period_;
+    pair.dial();
   }
+  if (pace_timer_ || (calls_this_period_ == 0 && waiting_calls_.empty())) return;
+  pace_timer_ = context_.loop.after(pace_period, [this] {
+    pace_timer_.reset();
+    calls_this_period_ = 0;
+    ++crowded_periods_;
+    place_calls();
+  });
 }
 
-// A handshake ends inside its own methods, so it is destroyed afterwards.
-void Connector::sweep() {
-  for (const int peer : std::exchange(ended_, {})) pairs_[peer].handshake.reset();
+void Connector::recount(const Tally& before, const Tally& now) {
+  tally_.rdma += now.rdma - before.rdma;
+  tally_.tcp += now.tcp - before.tcp;
+  tally_.channels += now.channels - before.channels;
+  evictor_.check();
+}
+
+void Connector::discard(std::unique_ptr<Handshake> handshake) {
+  handshake->hang_up();
+  discarded_.push_back(std::move(handshake));
+  discard_timer_ = context_.loop.after({}, [this] { discarded_.clear(); });
 }
 
 }  // namespace candor::connmgr

@@ -1,75 +1,55 @@
-// Makes connections on demand, and hands them to the links.
+// All of a rank's pairs. It makes connections on demand, at a pace that the host can bear.
 #pragma once
 
 #include <deque>
-#include <unordered_map>
+#include <set>
 
-#include "connmgr/call.h"
-#include "connmgr/peer_state.h"
-#include "diag/log.h"
+#include "connmgr/evictor.h"
 
 namespace candor::connmgr {
 
-// A queue pair while it is being set up.
-class RdmaEnd {
- public:
-  virtual ~RdmaEnd() = default;
-  virtual Endpoint endpoint() const = 0;
-  virtual Result<> connect(const Endpoint& remote) = 0;
-  // The proof reads one full-size packet from the peer.
-  virtual Result<> start_proof() = 0;
-  virtual Result<bool> proof_passed() = 0;
-};
-
-// What connecting needs from the layer above. Any of it may be called on the service thread.
-class ConnectionOwner : public Warnings {
- public:
-  virtual Result<std::unique_ptr<RdmaEnd>> open_rdma(int peer, const Path& path) = 0;
-  virtual uint64_t bytes_received_from(int peer) = 0;
-  virtual void use_rdma(const Introduction& peer, std::unique_ptr<RdmaEnd> end) = 0;
-  virtual void use_tcp(const Introduction& peer, Descriptor socket) = 0;
-  virtual void connect_failed(int peer, const Failure& failure) = 0;
-};
-
-struct ConnectContext {
-  EventLoop& loop;
-  const Self& self;
-  const Settings& settings;
-  const Log& log;
-  ConnectionOwner& owner;
-  Result<std::vector<Port>> ports;  // or why this host has none
-};
-
-class Handshake;
-
 class Connector {
  public:
-  explicit Connector(ConnectContext context);
-  ~Connector();
+  Connector(ConnectContext context, Caps caps);
 
-  // Whether connect() would do anything, and so whether the peer's card is needed.
-  bool is_idle(int peer) const { return !pairs_.contains(peer); }
-  void connect(int peer, const Card& card);
+  // A pair needs its peer's card before it can call.
+  Pair& pair(int peer) { return pairs_.try_emplace(peer, *this, peer).first->second; }
+  const std::unordered_map<int, Pair>& pairs() const { return pairs_; }
+  const Tally& tally() const { return tally_; }
   void on_hello(std::unique_ptr<Channel> channel, const Hello& hello);
 
- private:
-  struct Pair {
-    uint32_t epoch = 0;
-    PeerState state = PeerState::idle;
-    std::unique_ptr<Handshake> handshake;
-  };
+  // From MPI_Finalize on, connections that work are left alone.
+  void wind_down();
+  bool is_winding_down() const { return winding_down_; }
 
-  Handshake& handshake_with(int peer);
+  // The rest is for the pairs.
+  ConnectContext& context() { return context_; }
+  Evictor& evictor() { return evictor_; }
+  void await_turn(Pair& pair);
+  void recount(const Tally& before, const Tally& now);
+  // A handshake ends inside its own methods, so it is destroyed afterwards.
+  void discard(std::unique_ptr<Handshake> handshake);
+  const std::string& intern(const std::string& host) { return *hosts_.insert(host).first; }
+  void note_reached(const Card& card) { reached_.insert(card.network_id); }
+  bool has_reached(const Card& card) const { return reached_.contains(card.network_id); }
+
+ private:
+  bool is_crowded() const;
   void place_calls();
-  void sweep();
 
   ConnectContext context_;
+  Tally tally_;
+  std::set<std::string> hosts_;
+  std::set<uint64_t> reached_;
   std::unordered_map<int, Pair> pairs_;
-  std::deque<std::pair<int, Card>> waiting_calls_;
-  std::vector<int> ended_;
+  Evictor evictor_;
+  bool winding_down_ = false;
+  std::deque<Pair*> waiting_calls_;
   size_t calls_this_period_ = 0;
+  unsigned crowded_periods_ = 0;
+  std::vector<std::unique_ptr<Handshake>> discarded_;
   EventLoop::Subscription pace_timer_;
-  EventLoop::Subscription sweep_timer_;
+  EventLoop::Subscription discard_timer_;
 };
 
 }  // namespace candor::connmgr

@@ -10,17 +10,36 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, fatal, code, summary, ranks, hosts, d
 
 namespace connmgr {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortAddress, fabric, index, gid)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortAddress, fabric, index, gid, prefix_bits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartitionKey, index, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Port, device, number, lid, mtu, needs_gids, read_depth,
-                                   addresses, pkeys)
+                                   addresses, pkeys, manager_lid, longest_message, tier)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PathEnd, device, port, lid, pkey_index, address)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Path, local, remote, mtu, global, read_depth)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Path, local, remote, mtu, global, read_depth, longest_message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, path, mtu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Endpoint, queue_pair, first_packet, proof_address, proof_key)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Introduction, rank, host, link, epoch, received)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hello, from, ports)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Welcome, from, path, endpoint)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, endpoint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedRead, address, length, key)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Testimony, text, first_hand, refused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standing, epoch, linked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Introduction, rank, host, link, standing, testimony)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, received, kept_from)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hello, from, parting, insistent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Welcome, from, ports, has_adapter, verdicts, key_account)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Busy, epoch)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Propose, path, endpoint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Accept, endpoint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refused, text, transient, largest_packet)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, carrier, position, card, verdicts, key_account)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Committed, position)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inquiry, depth, wants_cards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pending, role, peer, size, one_sided, context, source, tag,
+                                   envelope_name, shared_memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConnectionState, peer, carrier, shaking_hands, epoch, sent,
+                                   received, unsent, credit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, ranks, job, host, pid, activity, seconds,
+                                   ask_again_in, waits_for, waits_for_any, may_wait_for,
+                                   has_traffic, pending, pending_in_all, connections,
+                                   registered_bytes, counters, cards)
 
 using nlohmann::json;
 

@@ -4,7 +4,10 @@
 #include <optional>
 #include <variant>
 
-#include "connmgr/path.h"
+#include "connmgr/peer_state.h"
+#include "connmgr/rank_state.h"
+#include "connmgr/trouble.h"
+#include "connmgr/verdicts.h"
 #include "diag/report.h"
 #include "diag/settings.h"
 
@@ -18,42 +21,86 @@ struct Endpoint {
   uint32_t proof_key = 0;
 };
 
+// How the last connection ended at one end.
+struct Testimony {
+  std::string text;  // empty if nothing went wrong there
+  bool first_hand = false;
+  RefusedRead refused;
+};
+
 struct Introduction {
   int rank = 0;
   std::string host;
   LinkChoice link = LinkChoice::automatic;
-  uint32_t epoch = 0;     // how many connections the pair has had before this one
-  uint64_t received = 0;  // the peer resumes its stream from this byte
+  Standing standing;
+  Testimony testimony;
 };
 
-// The handshake, in which the two ends take turns:
-//   caller  Hello           Ready           Proved
-//   callee         Welcome         Proved
-// After the Welcome, either end may use its turn for UseTcp, and the socket then carries the data.
+// The places in a pair of streams, once their connection has stopped.
+struct Position {
+  uint64_t received = 0;
+  uint64_t kept_from = 0;  // earlier bytes cannot be sent again
+};
+
+enum class Carrier : uint8_t { none, tcp, rdma };
+
+// The handshake. The leader asks, and the follower answers:
+//
+//   Hello     Welcome or Busy
+//   Propose   Accept, after which the leader proves the path; as often as it takes
+//   Commit    Committed, once the follower has proved the path too
+//
+// Any answer can be Refused. An old connection that works is used until the Commit. For the carrier
+// `tcp`, the channel's own socket then carries the data.
 struct Hello {
   Introduction from;
-  std::vector<Port> ports;
+  bool parting = false;
+  bool insistent = false;  // the caller has been put off often enough
 };
 
 struct Welcome {
   Introduction from;
-  std::vector<Path> path;  // as the caller sees it; empty if RDMA is not on offer
+  std::vector<Port> ports;
+  bool has_adapter = false;  // so ports may yet appear
+  std::vector<Verdict> verdicts;
+  std::string key_account;  // what is known of the key in the other end's refused read
+};
+
+struct Busy {
+  uint32_t epoch = 0;
+};
+
+struct Propose {
+  Path path;  // as the follower sees it
   Endpoint endpoint;
 };
 
-struct Busy {};  // instead of Welcome: the callee's own call goes ahead
-
-struct Ready {
+struct Accept {
   Endpoint endpoint;
 };
 
-struct Proved {};
+struct Refused {
+  std::string text;
+  bool transient = false;
+  unsigned largest_packet = 0;  // that crossed in a failed proof
+};
 
-struct UseTcp {};
+struct Commit {
+  Carrier carrier = Carrier::none;
+  Position position;
+  std::string card;  // kept out of the Hello, which a stranger at a wrong address can read
+  std::vector<Verdict> verdicts;
+  std::string key_account;
+};
+
+struct Committed {
+  Position position;
+};
 
 struct Received {};  // answers a Report
 
-using ControlMessage = std::variant<Hello, Welcome, Busy, Ready, Proved, UseTcp, Report, Received>;
+using ControlMessage = std::variant<Hello, Welcome, Busy, Propose, Accept, Refused, Commit,
+                                    Committed, Report, Received, Inquiry, RankState>;
 
 std::string encode(const ControlMessage& message);
 Result<ControlMessage> decode_message(std::string_view text);

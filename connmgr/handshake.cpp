@@ -7,237 +7,217 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int call_rounds = 5;
-constexpr auto proof_deadline = 5s;
-constexpr auto worrying_silence = 60s;
+constexpr auto catch_up_deadline = 60s;
+
+Failure silent_proof(Failure failure, unsigned largest_packet, unsigned mtu) {
+  failure.code = Code::path_failed;
+  failure.cause =
+      "the queue pair connects but no packet arrives, as with a firewall on UDP port 4791, a "
+      "missing route, or separate fabrics";
+  if (largest_packet == 0) return failure;
+  failure.code = Code::mtu_mismatch;
+  failure.cause = fmt::format(
+      "both ports allow packets of {} bytes, but something between them drops those over {}", mtu,
+      largest_packet);
+  failure.checked = "one packet of each size was read, and the larger ones never came";
+  return failure;
+}
 
 }  // namespace
 
-Handshake::Handshake(const ConnectContext& context, int peer, uint32_t epoch, PeerState& state,
-                     std::function<void()> on_end)
+Handshake::Handshake(ConnectContext& context, Party& party, std::unique_ptr<Channel> channel,
+                     Introduction peer)
     : context_(context),
-      state_(state),
-      on_end_(std::move(on_end)),
-      us_{context.self.rank, context.self.host, context.settings.link, epoch,
-          context.owner.bytes_received_from(peer)},
-      peer_{.rank = peer} {
-  if (!context.ports && us_.link != LinkChoice::tcp) note_rdma_failure(context.ports.error());
-  silence_timer_ = context.loop.after(worrying_silence, [this] {
-    context_.owner.warn(
-        about_peer({.code = Code::peer_silent,
-                    .step = fmt::format("waiting {} s for the handshake", worrying_silence.count()),
-                    .cause = fmt::format("rank {} has not answered; why is unknown", peer_.rank)}),
-        "still waiting");
+      party_(party),
+      channel_(std::move(channel)),
+      peer_(std::move(peer)),
+      is_review_(party.state().linked) {
+  channel_->on_message([this](const Result<ControlMessage>& message) {
+    if (!message) return end({.event = PeerEvent::aborted, .failure = about_peer(message.error())});
+    // Neither end may speak while the other is at work.
+    if (timer_ == nullptr && on_message(*message)) return;
+    end({.event = PeerEvent::aborted,
+         .failure = about_peer(
+             {Code::protocol_error, "shaking hands", "a control message came out of turn"})});
   });
 }
 
-void Handshake::call(const Card& card) {
-  card_ = card;
-  apply(PeerEvent::needed);
-}
-
-void Handshake::on_hello(std::unique_ptr<Channel> channel, const Hello& hello) {
-  const auto event =
-      peer_.rank < us_.rank ? PeerEvent::hello_from_lower_rank : PeerEvent::hello_from_higher_rank;
-  if (next_step(state_, event).action == PeerAction::refuse) return channel->send(Busy{});
-  peer_ = hello.from;
-  peer_ports_ = hello.ports;
-  take(std::move(channel));
-  apply(event);
-}
-
-void Handshake::take(std::unique_ptr<Channel> channel) {
-  call_.reset();
-  channel_ = std::move(channel);
-  channel_->on_message([this](const Result<ControlMessage>& message) { on_message(message); });
-}
-
-void Handshake::on_message(const Result<ControlMessage>& message) {
-  if (!message) {
-    channel_failure_ = message.error();
-    return apply(PeerEvent::channel_lost);
+bool Handshake::open_path(const Path& path) {
+  rdma_.reset();
+  path_ = path;
+  auto opened = context_.owner.open_rdma(peer_.rank, path);
+  if (opened) {
+    rdma_ = std::move(*opened);
+    return true;
   }
-  if (const auto* welcome = std::get_if<Welcome>(&*message);
-      welcome && welcome->from.rank == peer_.rank) {
-    peer_ = welcome->from;
-    remote_ = welcome->endpoint;
-    if (welcome->path.empty()) return apply(PeerEvent::welcome_without_rdma);
-    path_ = welcome->path.front();
-    return apply(PeerEvent::welcome_with_rdma);
-  }
-  if (const auto* ready = std::get_if<Ready>(&*message)) {
-    remote_ = ready->endpoint;
-    return apply(PeerEvent::ready);
-  }
-  if (std::holds_alternative<Proved>(*message)) return apply(PeerEvent::peer_proved);
-  if (std::holds_alternative<UseTcp>(*message)) return apply(PeerEvent::peer_chose_tcp);
-  channel_.reset();
-  apply(std::holds_alternative<Busy>(*message) ? PeerEvent::busy : PeerEvent::channel_lost);
+  const int error = opened.error().error_number;
+  give_up_path(opened.error(), (error == ENOMEM || error == EAGAIN) && party_.make_room());
+  return false;
 }
 
-void Handshake::apply(PeerEvent event) {
-  const PeerStep step = next_step(state_, event);
-  context_.log.trace("rank {}: event {} in state {} leads to state {}", peer_.rank,
-                     static_cast<int>(event), static_cast<int>(state_),
-                     static_cast<int>(step.state));
-  state_ = step.state;
-  if (const auto done = perform(step.action); !done) {
-    note_rdma_failure(done.error());
-    apply(PeerEvent::rdma_failed);
-  }
+bool Handshake::connect_path(const Endpoint& remote) {
+  const auto connected = rdma_->connect(remote);
+  if (!connected) give_up_path(connected.error(), false);
+  return connected.has_value();
 }
 
-// Fails only for RDMA's sake.
-Result<> Handshake::perform(PeerAction action) {
-  switch (action) {
-    case PeerAction::none:
-    case PeerAction::refuse: break;
-    case PeerAction::call:
-      call_ = std::make_unique<Call>(context_.loop, context_.self, card_,
-                                     Hello{us_, context_.ports.value_or(std::vector<Port>())},
-                                     call_rounds, [this](Result<Call::Answer> answer) {
-                                       if (!answer) return on_message(Failed(answer.error()));
-                                       take(std::move(answer->channel));
-                                       on_message(answer->message);
-                                     });
-      break;
-    case PeerAction::welcome: welcome(); break;
-    case PeerAction::send_ready:
-      CANDOR_TRY(open_path());
-      CANDOR_TRY(rdma_->connect(remote_));
-      channel_->send(Ready{rdma_->endpoint()});
-      break;
-    case PeerAction::connect_and_prove:
-      if (!rdma_) return fail(Code::protocol_error, "receiving Ready", "no path was offered");
-      CANDOR_TRY(rdma_->connect(remote_));
-      return start_proof();
-    case PeerAction::prove: return start_proof();
-    case PeerAction::send_proved: channel_->send(Proved{}); break;
-    case PeerAction::send_proved_and_use_rdma: channel_->send(Proved{}); [[fallthrough]];
-    case PeerAction::use_rdma: use_rdma(); break;
-    case PeerAction::propose_tcp: channel_->send(UseTcp{}); [[fallthrough]];
-    case PeerAction::use_tcp: use_tcp(); break;
-    case PeerAction::fail:
-      end_with(channel_failure_.value_or(
-          Failure{Code::protocol_error, "shaking hands", "a control message came out of turn"}));
-      break;
-  }
-  return {};
+void Handshake::prove(Clock::duration deadline, std::function<void()> passed) {
+  rdma_->start_proof();
+  poll([this] { return rdma_->proof_passed(); }, deadline, {},
+       [this, deadline, passed = std::move(passed)](Result<bool> outcome) {
+         if (outcome && *outcome) return passed();
+         // Only silence says anything about the path; a queue pair can fail by itself.
+         if (!outcome && outcome.error().error_number != ETIMEDOUT) {
+           outcome.error().code = Code::path_failed;
+           return give_up_path(outcome.error(), true);
+         }
+         const Failure late{.step = fmt::format("reading one packet took over {} s",
+                                                std::chrono::duration<double>(deadline).count()),
+                            .device = path_->local.device};
+         const unsigned largest = rdma_->largest_packet_proved();
+         give_up_path(silent_proof(outcome ? late : outcome.error(), largest, path_->mtu), false,
+                      largest);
+       });
 }
 
-void Handshake::welcome() {
-  Welcome welcome{us_};
-  // A rank without ports gives its own reason.
-  if (context_.ports && !context_.ports->empty() && !peer_ports_.empty()) {
-    if (const auto opened = open_best_path()) {
-      welcome.path = {reversed(*path_)};
-      welcome.endpoint = rdma_->endpoint();
-    } else {
-      note_rdma_failure(opened.error());
-    }
-  }
-  channel_->send(welcome);
-}
-
-Result<> Handshake::open_best_path() {
-  const PathChoice choice = choose_paths(*context_.ports, peer_ports_);
-  if (choice.paths.empty()) {
-    return fail(Code::path_failed, "pairing the two ranks' ports",
-                fmt::format("no two ports can talk: {}", fmt::join(choice.refusals, "; ")));
-  }
-  path_ = choice.paths.front();
-  return open_path();
-}
-
-Result<> Handshake::open_path() {
-  return context_.owner.open_rdma(peer_.rank, *path_).map([this](std::unique_ptr<RdmaEnd> end) {
-    rdma_ = std::move(end);
-  });
-}
-
-Result<> Handshake::start_proof() {
-  return rdma_->start_proof().map([this] { check_proof({}); });
+void Handshake::catch_up(const Position& theirs, std::function<void()> done) {
+  poll([this, theirs] { return context_.owner.catch_up(peer_.rank, theirs); }, catch_up_deadline,
+       {},
+       [this, done = std::move(done)](const Result<bool>& outcome) {
+         if (outcome && *outcome) return done();
+         Failure failure = !outcome ? outcome.error()
+                                    : Failure{Code::link_lost, "reading the old connection out",
+                                              "its last bytes have not come in a minute"};
+         if (party_.trouble() != nullptr) failure.step = party_.trouble()->failure.step;
+         failure.peer = peer_.testimony.text;
+         end({.event = PeerEvent::fatal, .failure = about_peer(failure)});
+       });
 }
 
 // Adds up its own delays instead of reading the clock, so that time spent stopped does not count.
-void Handshake::check_proof(Clock::duration waited) {
-  auto passed = rdma_->proof_passed();
-  if (passed && *passed) return apply(PeerEvent::proof_passed);
-  if (passed && waited < proof_deadline) {
-    const auto delay = std::max<Clock::duration>(50us, waited / 8);
-    proof_timer_ =
-        context_.loop.after(delay, [this, total = waited + delay] { check_proof(total); });
-    return;
-  }
-  note_rdma_failure(
-      !passed
-          ? passed.error()
-          : Failure{
-                .code = Code::path_failed,
-                .step = fmt::format("reading one packet took over {} s", proof_deadline.count()),
-                .cause = "the queue pair connects but no packet arrives, as with a firewall "
-                         "on UDP port 4791, a smaller MTU on the way, or separate fabrics"});
-  apply(PeerEvent::rdma_failed);
+void Handshake::poll(Check check, Clock::duration left, Clock::duration waited, Then then) {
+  const auto outcome = check();
+  if (!outcome || *outcome || waited >= left) return then(outcome);
+  const auto delay = std::clamp<Clock::duration>(waited / 8, 50us, 20ms);
+  later(delay, [=, this, check = std::move(check), then = std::move(then)] {
+    poll(check, left, waited + delay, then);
+  });
 }
 
-void Handshake::use_rdma() {
-  context_.log.info("connected to rank {} over verbs: {}", peer_.rank, describe(*path_));
-  context_.owner.use_rdma(peer_, std::move(rdma_));
-  end();
+void Handshake::later(Clock::duration delay, std::function<void()> work) {
+  timer_ = context_.loop.after(delay, [this, work = std::move(work)] {
+    timer_.reset();
+    work();
+  });
 }
 
-void Handshake::use_tcp() {
+void Handshake::give_up_path(const Failure& failure, bool transient, unsigned largest_packet) {
+  context_.log.info("rank {} cannot be reached by {}: {}", peer_.rank, describe(*path_),
+                    failure.step);
+  // Smaller packets getting through is no cause if the path then fails altogether.
+  if (failure_ && (failure_->code == Code::mtu_mismatch || failed_transiently_)) failure_.reset();
+  if (!failure_) failed_transiently_ = transient;
+  note_failure(failure);
   rdma_.reset();
-  if (const auto violation = strictness_violation()) return end_with(*violation);
-  auto socket = channel_->release();
-  if (!socket) return end_with(socket.error());
-  if (rdma_failure_) {
-    context_.owner.warn(*rdma_failure_, "continuing over TCP, which is slower");
+  on_path_failed({failure.step + ": " + failure.cause, transient, largest_packet});
+}
+
+std::vector<Port> Handshake::read_ports() {
+  auto ports = context_.owner.ports();
+  if (!ports) note_failure(ports.error());
+  return ports.value_or(std::vector<Port>());
+}
+
+std::string Handshake::account_for_peer() const {
+  const RefusedRead& read = peer_.testimony.refused;
+  return read.length == 0 ? "" : context_.owner.account_for(peer_.rank, read);
+}
+
+void Handshake::note_failure(const Failure& failure) {
+  if (!failure_) failure_ = about_peer(failure);
+}
+
+Failure Handshake::about_peer(Failure failure) const {
+  failure.during = context_.owner.operation_with(peer_.rank);
+  const std::string other = fmt::format("rank {} on {}", peer_.rank, peer_.host);
+  if (failure.peer.empty()) {
+    failure.peer = path_ ? fmt::format("{}, by {}", other, describe(*path_)) : other;
+  } else {
+    failure.peer = fmt::format("{}: {}", other, failure.peer);
   }
-  context_.log.info("connected to rank {} over tcp", peer_.rank);
-  context_.owner.use_tcp(peer_, std::move(*socket));
-  end();
+  return failure;
+}
+
+bool Handshake::is_strict() const {
+  return context_.settings.link == LinkChoice::verbs || peer_.link == LinkChoice::verbs;
 }
 
 // The end that knows why RDMA failed makes the report; the other waits for the job to end.
 std::optional<Failure> Handshake::strictness_violation() const {
-  if (us_.link != LinkChoice::verbs && peer_.link != LinkChoice::verbs) return std::nullopt;
-  if (rdma_failure_) {
-    Failure failure = *rdma_failure_;
+  if (!is_strict()) return std::nullopt;
+  if (failure_) {
+    Failure failure = *failure_;
     failure.cause += "; CANDOR_LINK=verbs rules out TCP";
     return failure;
   }
-  if (us_.link != LinkChoice::tcp) return std::nullopt;
-  return Failure{.code = Code::config_mismatch,
-                 .step = "comparing settings in the handshake",
-                 .cause = "some ranks have CANDOR_LINK=tcp and others CANDOR_LINK=verbs"};
+  if (context_.settings.link != LinkChoice::tcp) return std::nullopt;
+  return about_peer({Code::config_mismatch, "comparing settings in the handshake",
+                     "some ranks have CANDOR_LINK=tcp and others CANDOR_LINK=verbs"});
 }
 
-Failure Handshake::about_peer(Failure failure) const {
-  failure.during = fmt::format("connecting rank {} to rank {}{}{}", us_.rank, peer_.rank,
-                               peer_.host.empty() ? "" : " on ", peer_.host);
-  if (path_) failure.during += fmt::format(", by {}", describe(*path_));
-  return failure;
+void Handshake::finish(Carrier carrier, bool could_be_better) {
+  const uint32_t epoch = party_.state().epoch + 1;
+  if (carrier == Carrier::tcp) {
+    if (const auto violation = strictness_violation()) {
+      return end({.event = PeerEvent::fatal, .failure = violation});
+    }
+    const auto adopted = channel_->release().and_then([&](Descriptor socket) {
+      return context_.owner.use_tcp(peer_.rank, epoch, std::move(socket));
+    });
+    if (!adopted) return end({.event = PeerEvent::aborted, .failure = about_peer(adopted.error())});
+    context_.log.trace("connected to rank {} over tcp", peer_.rank);
+  } else if (carrier == Carrier::rdma) {
+    context_.verdicts.record(peer_.host, {*path_, path_->mtu}, Clock::now());
+    context_.log.trace("connected to rank {} over verbs: {}", peer_.rank, describe(*path_));
+    context_.owner.use_rdma(peer_.rank, epoch, std::move(rdma_));
+  }
+  report(carrier);
+  end({carrier == Carrier::none ? PeerEvent::parted : PeerEvent::joined, carrier, could_be_better});
 }
 
-void Handshake::note_rdma_failure(const Failure& failure) {
-  rdma_failure_ = about_peer(failure);
-  if (failure.code == Code::link_lost) rdma_failure_->code = Code::path_failed;
+// Each end reports what it saw at first hand. A failure to replace a connection is its aftermath.
+void Handshake::report(Carrier carrier) {
+  const Trouble* trouble = party_.trouble();
+  const Testimony& theirs = peer_.testimony;
+  const bool over_tcp = carrier == Carrier::tcp;
+  if (trouble != nullptr && trouble->first_hand &&
+      (!theirs.first_hand || trouble->refused.length != 0 ||
+       (theirs.refused.length == 0 && context_.self.rank < peer_.rank))) {
+    Failure failure = trouble->failure;
+    failure.peer = theirs.text.empty() ? "it is running, and saw no failure" : theirs.text;
+    failure.checked = key_account_;
+    if (over_tcp && failure_ && key_account_.empty()) failure.checked = failure_->cause;
+    context_.owner.warn(about_peer(failure),
+                        over_tcp ? "continuing over TCP until RDMA works again; nothing was lost"
+                                 : "continuing on a new connection; nothing was lost");
+  }
+  if (!failure_ || is_review_ || trouble != nullptr || !theirs.text.empty()) return;
+  if (over_tcp) {
+    context_.owner.warn(*failure_, "continuing over TCP, which is slower");
+  } else if (carrier == Carrier::rdma && !failed_transiently_) {
+    context_.owner.warn(*failure_,
+                        failure_->code == Code::mtu_mismatch
+                            ? fmt::format("continuing with packets of {} bytes", path_->mtu)
+                            : "continuing on another RDMA path");
+  }
 }
 
-void Handshake::end_with(const Failure& failure) {
-  state_ = PeerState::failed;
-  context_.owner.connect_failed(peer_.rank, about_peer(failure));
-  end();
-}
+void Handshake::end(Ending ending) { party_.end(std::move(ending)); }
 
-void Handshake::end() {
+void Handshake::hang_up() {
   rdma_.reset();
-  call_.reset();
   channel_.reset();
-  proof_timer_.reset();
-  silence_timer_.reset();
-  on_end_();
+  timer_.reset();
 }
 
 }  // namespace candor::connmgr

@@ -9,6 +9,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <memory>
 
@@ -36,6 +37,23 @@ int prefix_bits_of(const IpAddress& mask, int family) {
       family == AF_INET ? v4_offset_bits - 16 : 0;  // the 16 ones of ::ffff are counted below
   for (const uint8_t byte : mask.bytes) bits += std::popcount(byte);
   return bits;
+}
+
+// Bridges and tunnels claim speeds that they do not have, so only a real device's counts.
+int megabits_of(const std::string& label) {
+  const std::filesystem::path folder = "/sys/class/net/" + label.substr(0, label.find(':'));
+  int megabits = 0;
+  std::error_code ignored;
+  // A VLAN's or bond's link to the one below it is named lower_*.
+  const bool real = exists(folder / "device", ignored) ||
+                    std::any_of(std::filesystem::directory_iterator(folder, ignored), {},
+                                [&](const std::filesystem::path& entry) {
+                                  return entry.filename().string().starts_with("lower_") &&
+                                         (exists(entry / "device", ignored) ||
+                                          exists(entry / "bonding", ignored));
+                                });
+  if (real) std::ifstream(folder / "speed") >> megabits;
+  return std::max(megabits, 0);
 }
 
 // `item` is an interface's name, an address, or a subnet such as 10.1.0.0/16.
@@ -98,22 +116,22 @@ Result<std::vector<Interface>> list_interfaces() {
     const IpAddress address = from_socket_address(*entry->ifa_addr, family);
     // A link-local IPv6 address means nothing without the caller's own interface.
     if (family == AF_INET6 && address.is_link_local()) continue;
-    interfaces.push_back(
-        {entry->ifa_name, address,
-         prefix_bits_of(from_socket_address(*entry->ifa_netmask, family), family)});
+    interfaces.push_back({entry->ifa_name, address,
+                          prefix_bits_of(from_socket_address(*entry->ifa_netmask, family), family),
+                          megabits_of(entry->ifa_name)});
   }
   return interfaces;
 }
 
 std::vector<IpAddress> addresses_to_publish(const std::vector<Interface>& interfaces,
                                             const Selection& selection) {
-  std::multimap<std::tuple<size_t, bool, bool>, IpAddress> ranked;
+  std::multimap<std::tuple<size_t, bool, int, bool>, IpAddress> ranked;
   for (const Interface& interface : interfaces) {
     if (const auto rank =
             selection.rank([&](const auto& item) { return matches(item, interface); })) {
-      ranked.emplace(
-          std::tuple(*rank, !interface.name.starts_with("ib"), !interface.address.is_v4()),
-          interface.address);
+      ranked.emplace(std::tuple(*rank, !interface.name.starts_with("ib"), -interface.megabits,
+                                !interface.address.is_v4()),
+                     interface.address);
     }
   }
   std::vector<IpAddress> addresses;

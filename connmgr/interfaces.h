@@ -28,12 +28,13 @@ struct Interface {
   std::string name;
   IpAddress address;
   int prefix_bits = 0;  // out of 128
+  int megabits = 0;     // 0 if unknown
 };
 
 // Those that are up and could carry traffic to another host.
 Result<std::vector<Interface>> list_interfaces();
 
-// Best first: by the user's order, then IP over InfiniBand, then IPv4.
+// Best first: by the user's order, then IP over InfiniBand, then speed, then IPv4.
 std::vector<IpAddress> addresses_to_publish(const std::vector<Interface>& interfaces,
                                             const Selection& selection);
 

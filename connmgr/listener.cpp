@@ -37,16 +37,23 @@ void Listener::accept() {
   if (!socket && unknown_.empty()) return pause(socket.error());
   if (socket) pauses_ = 0;
   if (!socket || unknown_.size() >= most_unknown_callers) unknown_.pop_front();
-  if (!socket || !*socket) return;
+  if (!socket || !*socket || (admits_ != nullptr && !admits_(*socket))) return;
+  hold(std::make_unique<Channel>(loop_, std::move(*socket), token_, Channel::Side::callee), true);
+}
 
-  const auto caller = unknown_.emplace(unknown_.end());
+void Listener::answer(std::unique_ptr<Channel> channel, const ControlMessage& message) {
+  if (unknown_.size() >= most_unknown_callers) unknown_.pop_front();
+  hold(std::move(channel), false);
+  unknown_.back().channel->send(message);
+}
+
+void Listener::hold(std::unique_ptr<Channel> channel, bool expects_call) {
+  const auto caller = unknown_.insert(unknown_.end(), {std::move(channel)});
   caller->deadline = loop_.after(time_to_show_token, [this, caller] { unknown_.erase(caller); });
-  caller->channel =
-      std::make_unique<Channel>(loop_, std::move(*socket), token_, Channel::Side::callee);
-  caller->channel->on_message([this, caller](const Result<ControlMessage>& message) {
-    auto channel = std::move(caller->channel);
+  caller->channel->on_message([this, caller, expects_call](const Result<ControlMessage>& message) {
+    auto held = std::move(caller->channel);
     unknown_.erase(caller);
-    if (message) on_call_(std::move(channel), *message);
+    if (message && expects_call) on_call_(std::move(held), *message);
   });
 }
 

@@ -12,13 +12,20 @@ class Listener {
   using OnCall = std::function<void(std::unique_ptr<Channel>, const ControlMessage& first)>;
   using OnFailure = std::function<void(const Failure&)>;
 
-  Listener(EventLoop& loop, Token token, OnCall on_call, OnFailure on_failure)
+  using Admits = bool (*)(const Descriptor& caller);
+
+  // `admits` may be null.
+  Listener(EventLoop& loop, Token token, Admits admits, OnCall on_call, OnFailure on_failure)
       : loop_(loop),
         token_(token),
+        admits_(admits),
         on_call_(std::move(on_call)),
         on_failure_(std::move(on_failure)) {}
 
   Result<> start(Descriptor listening);
+
+  // Keeps the channel until the caller has read a long answer, and hung up.
+  void answer(std::unique_ptr<Channel> channel, const ControlMessage& message);
 
  private:
   struct Unknown {
@@ -29,9 +36,11 @@ class Listener {
   Result<> watch();
   void pause(const Failure& shortage);
   void accept();
+  void hold(std::unique_ptr<Channel> channel, bool expects_call);
 
   EventLoop& loop_;
   Token token_;
+  Admits admits_;
   OnCall on_call_;
   OnFailure on_failure_;
   Descriptor socket_;

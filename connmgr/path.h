@@ -8,12 +8,13 @@
 
 namespace candor::connmgr {
 
-enum class Fabric : uint8_t { infiniband, roce_v1, roce_v2 };
+enum class Fabric : uint8_t { infiniband, roce_v1, roce_v2, scif };
 
 struct PortAddress {
   Fabric fabric = Fabric::infiniband;
   uint8_t index = 0;
   verbs::Gid gid{};
+  uint8_t prefix_bits = 0;  // of the IP subnet, out of 128; 0 if that is unknown
 };
 
 struct PartitionKey {
@@ -30,6 +31,9 @@ struct Port {
   uint8_t read_depth = 0;
   std::vector<PortAddress> addresses;
   std::vector<PartitionKey> pkeys;  // InfiniBand only
+  uint16_t manager_lid = 0;         // likewise
+  uint32_t longest_message = 1U << 30;
+  unsigned tier = 0;  // lower is better for its owner, and equals are interchangeable
 };
 
 struct PathEnd {
@@ -46,17 +50,29 @@ struct Path {
   unsigned mtu = 0;
   bool global = false;
   uint8_t read_depth = 0;
+  uint32_t longest_message = 0;
+};
+
+struct Refusal {
+  Code code;
+  std::string text;
 };
 
 struct PathChoice {
-  std::vector<Path> paths;            // best first
-  std::vector<std::string> refusals;  // why each other pair of ports cannot talk
+  std::vector<Path> paths;        // best first
+  std::vector<Refusal> refusals;  // why each other pair of ports cannot talk
 };
 
 // Each list is in its owner's order of preference.
 PathChoice choose_paths(const std::vector<Port>& local, const std::vector<Port>& remote);
 
+// For a choice that has no path.
+Failure explain_refusals(const PathChoice& choice);
+
 Path reversed(Path path);
+// Whether a path that came from a peer can be handed to an adapter.
+bool is_sound(const Path& path);
 std::string describe(const Path& path);
+std::string describe(const Port& port);
 
 }  // namespace candor::connmgr

@@ -1,59 +1,70 @@
 #include "connmgr/peer_state.h"
 
-#include <array>
+#include <algorithm>
 
 namespace candor::connmgr {
 namespace {
 
-using S = PeerState;
-using E = PeerEvent;
-using A = PeerAction;
+PeerStep enter(PeerState state, Phase phase, PeerAction action = PeerAction::none) {
+  state.phase = phase;
+  return {state, action};
+}
 
-struct Transition {
-  PeerState from;
-  PeerEvent event;
-  PeerStep step;
-};
+PeerState without_link(PeerState state) {
+  state.linked = false;
+  state.needed = true;
+  return state;
+}
 
-constexpr auto transitions = std::to_array<Transition>({
-    {S::idle, E::needed, {S::calling, A::call}},
-    {S::idle, E::hello_from_lower_rank, {S::welcomed, A::welcome}},
-    {S::idle, E::hello_from_higher_rank, {S::welcomed, A::welcome}},
+// A connection that one end has lost is of no use to the other.
+PeerState in_view_of(PeerState state, Standing other) {
+  state.epoch = std::max(state.epoch, other.epoch);
+  return state.linked && !other.linked ? without_link(state) : state;
+}
 
-    // When both ends call at once, the lower rank's call goes ahead.
-    {S::calling, E::hello_from_lower_rank, {S::welcomed, A::welcome}},
-    {S::calling, E::busy, {S::yielded, A::none}},
-    {S::yielded, E::hello_from_lower_rank, {S::welcomed, A::welcome}},
+PeerStep call_if_quiet(PeerState state) {
+  return state.phase == Phase::quiet ? enter(state, Phase::calling, PeerAction::call)
+                                     : PeerStep{state};
+}
 
-    {S::calling, E::welcome_without_rdma, {S::connected, A::propose_tcp}},
-    {S::calling, E::welcome_with_rdma, {S::ready, A::send_ready}},
-    {S::welcomed, E::ready, {S::proving_first, A::connect_and_prove}},
-    {S::proving_first, E::proof_passed, {S::awaiting_last_proof, A::send_proved}},
-    {S::ready, E::peer_proved, {S::proving_last, A::prove}},
-    {S::proving_last, E::proof_passed, {S::connected, A::send_proved_and_use_rdma}},
-    {S::awaiting_last_proof, E::peer_proved, {S::connected, A::use_rdma}},
+PeerStep try_later(PeerState state) {
+  return state.needed ? enter(state, Phase::backing_off, PeerAction::back_off)
+                      : enter(state, Phase::quiet);
+}
 
-    // Whichever end has the turn may give up on RDMA.
-    {S::ready, E::rdma_failed, {S::connected, A::propose_tcp}},
-    {S::proving_first, E::rdma_failed, {S::connected, A::propose_tcp}},
-    {S::proving_last, E::rdma_failed, {S::connected, A::propose_tcp}},
-    {S::welcomed, E::peer_chose_tcp, {S::connected, A::use_tcp}},
-    {S::ready, E::peer_chose_tcp, {S::connected, A::use_tcp}},
-    {S::awaiting_last_proof, E::peer_chose_tcp, {S::connected, A::use_tcp}},
-});
+// When both ends call at once, the lower rank's call goes ahead. The other can still arrive after
+// that handshake has finished, and its epoch then gives it away.
+PeerStep answer(PeerState state, bool from_lower_rank, Standing other) {
+  const bool free = state.phase == Phase::quiet || state.phase == Phase::backing_off ||
+                    (state.phase == Phase::calling && from_lower_rank);
+  if (!free || other.epoch < state.epoch) return {state, PeerAction::refuse};
+  return enter(in_view_of(state, other), Phase::following, PeerAction::follow);
+}
 
 }  // namespace
 
-PeerStep next_step(PeerState state, PeerEvent event) {
-  for (const Transition& transition : transitions) {
-    if (transition.from == state && transition.event == event) return transition.step;
-  }
+PeerStep next_step(PeerState state, PeerEvent event, Standing other) {
+  using E = PeerEvent;
   if (event == E::hello_from_lower_rank || event == E::hello_from_higher_rank) {
-    return {state, A::refuse};
+    return answer(state, event == E::hello_from_lower_rank, other);
   }
-  // Losing the control channel never fails a connection that is made.
-  if (event == E::needed || state == S::connected || state == S::failed) return {state, A::none};
-  return {S::failed, A::fail};
+  if (state.phase == Phase::failed) return {state};
+  switch (event) {
+    case E::needed: return state.linked ? PeerStep{state} : call_if_quiet(without_link(state));
+    case E::unlinked: return state.linked ? call_if_quiet(without_link(state)) : PeerStep{state};
+    case E::review: return state.linked ? call_if_quiet(state) : PeerStep{state};
+    case E::welcome: return enter(in_view_of(state, other), Phase::leading, PeerAction::lead);
+    case E::busy: return try_later(in_view_of(state, {other.epoch, state.linked}));
+    case E::aborted: return try_later(state);
+    case E::retry: return enter(state, Phase::calling, PeerAction::call);
+    case E::joined:
+    case E::parted: return {{.linked = event == E::joined, .epoch = state.epoch + 1}};
+    case E::unreachable:
+      // Losing the control network never fails a connection that works.
+      if (state.linked) return enter(state, Phase::quiet);
+      [[fallthrough]];
+    default: return enter(without_link(state), Phase::failed, PeerAction::fail);
+  }
 }
 
 }  // namespace candor::connmgr

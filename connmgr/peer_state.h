@@ -1,57 +1,55 @@
-// The life of a connection to one peer, as a pure function. Handshake carries out the actions.
+// The life of the connection to one peer, as a pure function. Connector carries out the actions.
+//
+// Connecting, reconnecting, evicting and returning to RDMA are all one handshake. The caller leads
+// it and the callee follows, and a pair has at most one at a time.
 #pragma once
+
+#include <compare>
+#include <cstdint>
 
 namespace candor::connmgr {
 
-enum class PeerState {
-  idle,
-  calling,              // caller: Hello is on its way
-  yielded,              // our call lost to the peer's, which has yet to arrive
-  welcomed,             // callee: waits for Ready
-  ready,                // caller: waits for the callee's proof
-  proving_first,        // callee
-  awaiting_last_proof,  // callee
-  proving_last,         // caller
-  connected,
-  failed,
+enum class Phase : uint8_t { quiet, calling, leading, following, backing_off, failed };
+
+struct PeerState {
+  Phase phase = Phase::quiet;
+  bool linked = false;  // a connection carries the stream
+  bool needed = false;  // there is none, and this end may not rest until a handshake has finished
+  uint32_t epoch = 0;   // how many handshakes have finished, at either end
+
+  auto operator<=>(const PeerState&) const = default;
 };
 
-enum class PeerEvent {
+enum class PeerEvent : uint8_t {
   needed,
+  unlinked,  // the connection broke, or a handshake is about to replace it
+  review,    // the connection should be closed or bettered
   hello_from_lower_rank,
   hello_from_higher_rank,
-  welcome_with_rdma,
-  welcome_without_rdma,
+  welcome,
   busy,
-  ready,
-  peer_proved,
-  peer_chose_tcp,
-  proof_passed,
-  rdma_failed,
-  channel_lost,
+  unreachable,
+  joined,
+  parted,
+  aborted,  // the handshake ended early
+  retry,
+  fatal,
 };
 
-enum class PeerAction {
-  none,
-  call,
-  welcome,
-  refuse,
-  send_ready,
-  connect_and_prove,
-  prove,
-  send_proved,
-  send_proved_and_use_rdma,
-  use_rdma,
-  propose_tcp,
-  use_tcp,
-  fail,
+// What a Hello, Welcome or Busy says of the other end.
+struct Standing {
+  uint32_t epoch = 0;
+  bool linked = false;
 };
+
+enum class PeerAction : uint8_t { none, call, lead, follow, refuse, back_off, fail };
 
 struct PeerStep {
   PeerState state;
-  PeerAction action;
+  PeerAction action = PeerAction::none;
 };
 
-PeerStep next_step(PeerState state, PeerEvent event);
+// If `linked` goes from true to false, the connection is to be stopped before the action.
+PeerStep next_step(PeerState state, PeerEvent event, Standing other = {});
 
 }  // namespace candor::connmgr

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/predicate.hpp>
+#include <bit>
 #include <cstring>
-#include <filesystem>
-#include <map>
 
 namespace candor::connmgr {
 namespace {
@@ -14,39 +12,27 @@ constexpr int most_gids = 256;  // a queue pair names its GID with one byte
 constexpr int deepest_reads = 16;
 constexpr uint16_t partition_bits = 0x7fff;
 
-Failure with_cause(Failure failure, std::string cause, std::string fix) {
-  failure.cause = std::move(cause);
-  failure.fix = std::move(fix);
-  return failure;
+// The numbers that Intel's stack gave SCIF's node type and link layer now mean other things.
+bool is_scif(const verbs::Device& device) { return device.name().starts_with("scif"); }
+
+int read_depth(const verbs::Device& device) {
+  const ibv_device_attr& limits = device.limits();
+  return std::min({limits.max_qp_rd_atom, limits.max_qp_init_rd_atom, deepest_reads});
 }
 
-// Works out which layer is missing when libibverbs lists nothing.
-Failure explain_absence(const Failure& listing) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (!fs::exists("/sys/class/infiniband_verbs", error)) {
-    return with_cause(
-        listing, "the kernel's RDMA stack is not loaded: /sys/class/infiniband_verbs is absent",
-        "(administrator) run 'modprobe ib_uverbs' and load the adapter's driver; "
-        "(user) set CANDOR_LINK=tcp if this cluster has no RDMA");
-  }
-  if (fs::is_empty("/sys/class/infiniband", error) || error) {
-    return with_cause(listing, "the kernel sees no adapter: /sys/class/infiniband is empty",
-                      "(administrator) load the adapter's driver; (user) set CANDOR_LINK=tcp if "
-                      "this cluster has no RDMA");
-  }
-  if (fs::is_empty("/dev/infiniband", error) || error) {
-    return with_cause(listing, "the adapter has no device node in /dev/infiniband",
-                      "(user) give the container /dev/infiniband; (administrator) check udev");
-  }
-  return with_cause(listing, "the kernel sees an adapter, but libibverbs has no provider for it",
-                    "(administrator) install ibverbs-providers, or the vendor's provider library");
+// Both fields have one bit set, whose place picks from the table in ibv_query_port(3).
+unsigned megabits_of(const ibv_port_attr& attributes) {
+  constexpr std::array<unsigned, 9> lanes{1, 4, 8, 12, 2};
+  constexpr std::array<unsigned, 9> per_lane{2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000};
+  return lanes[std::countr_zero(attributes.active_width)] *
+         per_lane[std::countr_zero(attributes.active_speed)];
 }
 
 std::vector<PortAddress> read_addresses(const verbs::Device& device, uint8_t port,
-                                        const ibv_port_attr& attributes, const Settings& settings) {
-  const bool ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
-  const unsigned first = settings.gid_index.value_or(0);
+                                        const ibv_port_attr& attributes, const Settings& settings,
+                                        const std::vector<Interface>& interfaces) {
+  const bool ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET && !is_scif(device);
+  const unsigned first = is_scif(device) ? 0 : settings.gid_index.value_or(0);
   const unsigned end =
       ethernet && !settings.gid_index ? std::min(attributes.gid_tbl_len, most_gids) : first + 1;
   std::vector<PortAddress> addresses;
@@ -54,8 +40,12 @@ std::vector<PortAddress> read_addresses(const verbs::Device& device, uint8_t por
     const auto entry = device.gid(port, index);
     if (!entry) continue;
     const Fabric roce = entry->gid_type == IBV_GID_TYPE_ROCE_V2 ? Fabric::roce_v2 : Fabric::roce_v1;
-    addresses.push_back({ethernet ? roce : Fabric::infiniband, static_cast<uint8_t>(index)});
-    std::memcpy(addresses.back().gid.data(), entry->gid.raw, sizeof entry->gid.raw);
+    const Fabric other = is_scif(device) ? Fabric::scif : Fabric::infiniband;
+    PortAddress address{ethernet ? roce : other, static_cast<uint8_t>(index)};
+    std::memcpy(address.gid.data(), entry->gid.raw, sizeof entry->gid.raw);
+    const auto owner = std::ranges::find(interfaces, IpAddress{address.gid}, &Interface::address);
+    if (owner != interfaces.end()) address.prefix_bits = owner->prefix_bits;
+    addresses.push_back(address);
   }
   return addresses;
 }
@@ -72,87 +62,49 @@ Result<std::vector<PartitionKey>> read_pkeys(const verbs::Device& device, uint8_
   return keys;
 }
 
-Result<Port> read_port(const verbs::Device& device, uint8_t number, const Settings& settings) {
-  const auto unusable = [&](const std::string& why) {
-    return fail(Code::no_rdma, "examining each port",
-                fmt::format("{}:{} {}", device.name(), number, why));
-  };
-  const ibv_device_attr& limits = device.limits();
-  const int read_depth =
-      std::min({limits.max_qp_rd_atom, limits.max_qp_init_rd_atom, deepest_reads});
-  if (device.context()->device->transport_type != IBV_TRANSPORT_IB || read_depth < 1) {
-    return unusable("has no plain reliable connections with RDMA read");
-  }
-  if (limits.max_srq < 1) return unusable("has no shared receive queue");
+}  // namespace
 
+Result<> check_device(const verbs::Device& device) {
+  const bool plain = device.context()->device->transport_type == IBV_TRANSPORT_IB;
+  if ((plain || is_scif(device)) && read_depth(device) > 0) return {};
+  return fail(Code::no_rdma, "examining each adapter",
+              device.name() + " has no plain reliable connections with RDMA read");
+}
+
+Result<PortFacts> read_port(const verbs::Device& device, uint8_t number, const Settings& settings,
+                            const std::vector<Interface>& interfaces) {
+  const auto unusable = [&](Code code, const std::string& why) {
+    return fail(code, "examining each port", fmt::format("{}:{} {}", device.name(), number, why));
+  };
   auto attributes = device.port(number);
   CANDOR_TRY(attributes);
-  if (attributes->state == IBV_PORT_INIT) return unusable("is up, but has no subnet manager");
-  if (attributes->state != IBV_PORT_ACTIVE) {
-    return unusable(fmt::format("is {}", verbs::library().ibv_port_state_str(attributes->state)));
+  if (attributes->state == IBV_PORT_INIT || attributes->state == IBV_PORT_ARMED) {
+    return unusable(Code::no_subnet_manager, "is up, but no subnet manager has made it active");
   }
+  if (attributes->state != IBV_PORT_ACTIVE) return unusable(Code::port_down, "is down");
   Port port{.device = device.name(),
             .number = number,
             .lid = attributes->lid,
             .mtu = 128U << attributes->active_mtu,
             .needs_gids = (attributes->flags & IBV_QPF_GRH_REQUIRED) != 0,
-            .read_depth = static_cast<uint8_t>(read_depth),
-            .addresses = read_addresses(device, number, *attributes, settings)};
+            .read_depth = static_cast<uint8_t>(read_depth(device)),
+            .addresses = read_addresses(device, number, *attributes, settings, interfaces),
+            .manager_lid = attributes->sm_lid,
+            .longest_message = attributes->max_msg_sz};
   if (port.addresses.empty()) {
-    return unusable(settings.gid_index ? "has no GID at CANDOR_GID_INDEX" : "has no GID");
+    return unusable(Code::no_rdma,
+                    settings.gid_index ? "has no GID at CANDOR_GID_INDEX" : "has no GID");
   }
-  if (attributes->link_layer != IBV_LINK_LAYER_ETHERNET) {
+  if (port.addresses.front().fabric == Fabric::infiniband) {
     auto keys = read_pkeys(device, number, attributes->pkey_tbl_len, settings);
     CANDOR_TRY(keys);
-    if (keys->empty()) return unusable(settings.pkey ? "lacks CANDOR_PKEY" : "is in no partition");
+    if (keys->empty()) {
+      return unusable(Code::pkey_mismatch,
+                      settings.pkey ? "lacks CANDOR_PKEY" : "is in no partition");
+    }
     port.pkeys = std::move(*keys);
   }
-  return port;
-}
-
-}  // namespace
-
-Result<RdmaHardware> find_rdma_hardware(const Settings& settings) {
-  CANDOR_TRY(verbs::load_library());
-  auto list = verbs::list_devices();
-  if (!list) return Failed(explain_absence(list.error()));
-  if (*list->get() == nullptr) {
-    return Failed(explain_absence({Code::no_rdma, "ibv_get_device_list() found no device"}));
-  }
-
-  RdmaHardware hardware;
-  std::multimap<std::pair<size_t, bool>, Port>
-      ranked;  // by the user's order, then InfiniBand first
-  std::vector<std::string> refusals;
-  for (ibv_device** entry = list->get(); *entry != nullptr; ++entry) {
-    auto device = verbs::Device::open(**entry);
-    if (!device) {
-      refusals.push_back(
-          fmt::format("{} cannot be opened ({})", (*entry)->name, device.error().cause));
-      continue;
-    }
-    const size_t ports_before = ranked.size();
-    for (int number = 1; number <= device->limits().phys_port_cnt; ++number) {
-      const std::string name = fmt::format("{}:{}", device->name(), number);
-      const auto rank = settings.devices.rank([&](const std::string& item) {
-        return boost::iequals(item, name) || boost::iequals(item, device->name());
-      });
-      if (!rank) {
-        refusals.push_back(name + " is left out by CANDOR_DEVICE");
-      } else if (auto port = read_port(*device, number, settings)) {
-        ranked.emplace(std::pair(*rank, port->pkeys.empty()), *port);
-      } else {
-        refusals.push_back(port.error().cause);
-      }
-    }
-    if (ranked.size() > ports_before) hardware.devices.push_back(std::move(*device));
-  }
-  if (ranked.empty()) {
-    return fail(Code::no_rdma, "opening each adapter and examining its ports",
-                fmt::format("no port is usable: {}", fmt::join(refusals, "; ")));
-  }
-  for (auto& [rank, port] : ranked) hardware.ports.push_back(std::move(port));
-  return hardware;
+  return PortFacts{std::move(port), megabits_of(*attributes)};
 }
 
 }  // namespace candor::connmgr

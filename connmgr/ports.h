@@ -1,18 +1,21 @@
-// Finds this host's usable RDMA ports, or the reason why it has none.
+// Reads one RDMA port's addresses and limits, or the reason why it cannot be used.
 #pragma once
 
-#include <list>
-
+#include "connmgr/interfaces.h"
 #include "connmgr/path.h"
-#include "diag/settings.h"
 
 namespace candor::connmgr {
 
-struct RdmaHardware {
-  std::list<verbs::Device> devices;
-  std::vector<Port> ports;  // best first; never empty
+struct PortFacts {
+  Port port;
+  unsigned megabits = 0;
 };
 
-Result<RdmaHardware> find_rdma_hardware(const Settings& settings);
+// Refuses a device that will never do, whatever the state of its ports.
+Result<> check_device(const verbs::Device& device);
+
+// `interfaces` tell the subnets of RoCE addresses.
+Result<PortFacts> read_port(const verbs::Device& device, uint8_t number, const Settings& settings,
+                            const std::vector<Interface>& interfaces);
 
 }  // namespace candor::connmgr

@@ -1,14 +1,12 @@
 #include "connmgr/report_tree.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 namespace candor::connmgr {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t hosts_per_parent = 32;
 constexpr auto relay_window = 20ms;
 // An error must be out before the launcher ends the job; a warning can wait for stragglers.
 constexpr auto error_window = 200ms;
@@ -24,25 +22,6 @@ bool could_be_aftermath(const Report& report) {
 }
 
 }  // namespace
-
-std::vector<int> report_ancestors(int rank, std::span<const int> host_of_rank) {
-  std::vector<int> leaders;
-  std::unordered_set<int> seen;
-  size_t position = 0;
-  for (size_t other = 0; other < host_of_rank.size(); ++other) {
-    if (!seen.insert(host_of_rank[other]).second) continue;
-    leaders.push_back(static_cast<int>(other));
-    position = leaders.size() - 1;
-    if (host_of_rank[other] == host_of_rank[rank]) break;
-  }
-  std::vector<int> ancestors;
-  if (leaders[position] != rank) ancestors.push_back(leaders[position]);
-  while (position != 0) {
-    position = (position - 1) / hosts_per_parent;
-    ancestors.push_back(leaders[position]);
-  }
-  return ancestors;
-}
 
 void ReportTree::raise(const Report& report) {
   if (log_.wants(report) && raised_.insert(merge_key(report)).second) gather(report, nullptr);

@@ -9,9 +9,6 @@
 
 namespace candor::connmgr {
 
-// The ranks above `rank` in the tree, nearest first. `host_of_rank` tells which ranks share a host.
-std::vector<int> report_ancestors(int rank, std::span<const int> host_of_rank);
-
 class ReportTree {
  public:
   ReportTree(EventLoop& loop, const Self& self, const Log& log)

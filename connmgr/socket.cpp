@@ -60,6 +60,7 @@ Result<Descriptor> open_socket(const IpAddress& address) {
   }
   CANDOR_TRY(set_option(socket, IPPROTO_TCP, TCP_NODELAY, "TCP_NODELAY", 1));
   avoid_bbr(socket);
+  keep_alive(socket);
   return socket;
 }
 
@@ -97,11 +98,13 @@ Result<size_t> transferred(ssize_t count, const char* call, size_t wanted) {
 
 }  // namespace
 
-void make_room_for_sockets(size_t count) {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+size_t make_room_for_sockets(size_t count) {
+  rlimit limit{1024, 1024};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlim_t before = limit.rlim_cur;
   limit.rlim_cur += std::min<rlim_t>(count, limit.rlim_max - limit.rlim_cur);
-  setrlimit(RLIMIT_NOFILE, &limit);
+  const rlim_t gained = setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur - before : 0;
+  return gained / 2 + before / 4;
 }
 
 Result<ListeningSocket> listen_on(PortRange range, bool loopback_only) {
@@ -147,6 +150,15 @@ Result<> finish_connect(const Descriptor& socket, const IpAddress& address, uint
   if (getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &length) != 0) error = errno;
   if (error != 0) return connect_failed(error, address, port);
   return {};
+}
+
+void keep_alive(const Descriptor& socket, bool wanted) {
+  for (const auto& [option, value] :
+       {std::pair(TCP_KEEPIDLE, 10), {TCP_KEEPINTVL, 5}, {TCP_KEEPCNT, 4}}) {
+    if (wanted) setsockopt(socket.get(), IPPROTO_TCP, option, &value, sizeof value);
+  }
+  const int on = wanted ? 1 : 0;
+  setsockopt(socket.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
 }
 
 Result<size_t> send_some(const Descriptor& socket, std::string_view bytes) {

@@ -12,7 +12,8 @@ struct ListeningSocket {
 };
 
 // Raises the soft limit, as far as it can, so that our sockets do not use up the application's.
-void make_room_for_sockets(size_t count);
+// Returns how many we may keep open for long.
+size_t make_room_for_sockets(size_t count);
 
 Result<ListeningSocket> listen_on(PortRange range, bool loopback_only);
 
@@ -22,6 +23,10 @@ Result<Descriptor> accept_from(const Descriptor& listening);
 // The socket turns writable when the attempt ends; finish_connect() then says how.
 Result<Descriptor> start_connect(const IpAddress& address, uint16_t port);
 Result<> finish_connect(const Descriptor& socket, const IpAddress& address, uint16_t port);
+
+// The kernel then fails the socket if the other host stops answering for half a minute. A stopped
+// process does not stop its host from answering.
+void keep_alive(const Descriptor& socket, bool wanted = true);
 
 // How many bytes went, which may be none.
 Result<size_t> send_some(const Descriptor& socket, std::string_view bytes);

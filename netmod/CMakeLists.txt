@@ -1,9 +1,10 @@
 add_library(candor_core STATIC
-  transport.cpp
-  engine/buffer_faults.cpp engine/engine.cpp engine/fetcher.cpp engine/flow_control.cpp
+  losses.cpp pulse.cpp rank.cpp reporter.cpp stall.cpp survey.cpp switchboard.cpp transport.cpp
+  vigil.cpp
+  engine/buffer_faults.cpp engine/continuity.cpp engine/engine.cpp engine/fetcher.cpp engine/flow_control.cpp
   engine/packer.cpp engine/receiver.cpp engine/sender.cpp
   link/frame_pool.cpp link/guarded_copy.cpp link/outbox.cpp link/tcp_link.cpp
-  link/verbs_adapter.cpp link/verbs_connection.cpp link/verbs_link.cpp)
+  link/verbs_adapter.cpp link/verbs_connection.cpp link/verbs_link.cpp link/verbs_traffic.cpp)
 target_link_libraries(candor_core PUBLIC candor_connmgr candor_regcache)
 
 add_library(candor_library SHARED candor.cpp)

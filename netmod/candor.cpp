@@ -94,21 +94,20 @@ const char* candor_send_active(candor_transport* transport, const candor_active_
   return with_engine(transport, [&](Engine& engine) { *pending = engine.send(*message); });
 }
 
-const char* candor_receive(candor_transport* transport, const candor_envelope* pattern,
+const char* candor_receive(candor_transport* transport, const candor_envelope* pattern, int peer,
                            void* request, candor_operation** posted) {
-  return with_engine(
-      transport, [&](Engine& engine) { *posted = engine.receiver().receive(*pattern, request); });
+  return with_engine(transport,
+                     [&](Engine& engine) { *posted = engine.receive(*pattern, peer, request); });
 }
 
 void candor_cancel(candor_transport* transport, candor_operation* posted) {
   with_engine(transport, [&](Engine& engine) { engine.receiver().cancel(*posted); });
 }
 
-const char* candor_probe(candor_transport* transport, const candor_envelope* pattern, bool take,
-                         candor_status* status, candor_operation** found) {
-  return with_engine(transport, [&](Engine& engine) {
-    *found = engine.receiver().probe(*pattern, take, *status);
-  });
+const char* candor_probe(candor_transport* transport, const candor_envelope* pattern, int peer,
+                         bool take, candor_status* status, candor_operation** found) {
+  return with_engine(transport,
+                     [&](Engine& engine) { *found = engine.probe(*pattern, peer, take, *status); });
 }
 
 const char* candor_receive_taken(candor_transport* transport, candor_operation* taken,

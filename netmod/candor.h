@@ -29,11 +29,17 @@ struct candor_envelope {
   int32_t tag;
 };
 
+/* Why one operation failed. */
+struct candor_error {
+  enum { CANDOR_BUFFER_FAULT, CANDOR_PEER_DIED, CANDOR_PEER_LOST } kind;
+  const char* text;
+};
+
 struct candor_status {
   struct candor_envelope envelope;
   uint8_t marks; /* the sender's, passed on unread */
   size_t size;   /* as sent, which may be more than fits */
-  const char* error;
+  const struct candor_error* error;
 };
 
 /* A send in progress, a posted receive, or a message taken by a probe. */
@@ -48,6 +54,15 @@ struct candor_space {
   size_t capacity;
 };
 
+enum candor_role { CANDOR_SEND, CANDOR_RECEIVE, CANDOR_UNMATCHED };
+
+struct candor_pending {
+  enum candor_role role;
+  int peer;
+  struct candor_envelope envelope;
+  size_t size;
+};
+
 struct candor_host {
   /* Leaves `card` empty on failure. */
   void (*fetch_card)(int peer, char card[CANDOR_CARD_SIZE]);
@@ -60,13 +75,28 @@ struct candor_host {
   void (*deliver)(void* request, const struct candor_status* status, const void* data);
   struct candor_space (*place)(void* request, const struct candor_status* status);
   void (*placed)(void* request, const struct candor_status* status);
-  void (*sent)(void* request, const char* error);
+  void (*sent)(void* request, const struct candor_error* error);
 
   /* The same for active messages, whose handlers run in the order of sending. */
   void (*deliver_active)(int handler, void* header, const void* data, size_t size);
   struct candor_space (*place_active)(int handler, void* header, size_t size);
   void (*placed_active)(void* request, const struct candor_status* status);
-  void (*sent_active)(void* request, const char* error);
+  void (*sent_active)(void* request, const struct candor_error* error);
+
+  void (*abort_job)(const char* why);
+  /* Whether the program has asked for errors to be returned to it. */
+  bool (*returns_errors)(void);
+  /* Whether the launcher knows that this rank has died. */
+  bool (*launcher_lost)(int peer);
+  /* Grows whenever shared memory delivers anything. */
+  uint64_t (*local_moves)(void);
+
+  /* The last two may be called on any thread. They change nothing and take no lock. */
+  /* Writes the like of "tag 7, MPI_COMM_WORLD". */
+  void (*name_envelope)(const struct candor_envelope* envelope, char* text, size_t size);
+  /* Lists what is pending in shared memory, and returns how many it wrote. With `racing`, MPICH may
+   * be at work on another thread, so the list can be wrong, and its peers may be unknown. */
+  size_t (*list_local)(struct candor_pending* pending, size_t most, bool racing);
 };
 
 struct candor_job {
@@ -74,6 +104,9 @@ struct candor_job {
   int ranks;
   const int* host_of_rank; /* equal for ranks on one machine; read only during candor_open */
   bool uses_network;       /* false if shared memory carries every message */
+  bool uses_shared_memory;
+  bool threads_call_at_once;
+  const char* id; /* the same for all ranks, and unlike any other job's */
 };
 
 struct candor_message {
@@ -113,15 +146,18 @@ const char* candor_send_active(struct candor_transport* transport,
                                const struct candor_active_message* message,
                                struct candor_operation** pending);
 
-/* `*posted` is null if a message matched at once. Otherwise it is valid until one does. */
+/* `peer` is the job's rank for the pattern's source, or CANDOR_ANY.
+ * `*posted` is null if a message matched at once. Otherwise it is valid until one does. */
 const char* candor_receive(struct candor_transport* transport,
-                           const struct candor_envelope* pattern, void* request,
+                           const struct candor_envelope* pattern, int peer, void* request,
                            struct candor_operation** posted);
 void candor_cancel(struct candor_transport* transport, struct candor_operation* posted);
 
-/* `*found` is null if no message matches. With `take`, it is kept for candor_receive_taken. */
+/* `*found` is null if no message matches; `status->error` is then set if none ever will.
+ * With `take`, the message is kept for candor_receive_taken. */
 const char* candor_probe(struct candor_transport* transport, const struct candor_envelope* pattern,
-                         bool take, struct candor_status* status, struct candor_operation** found);
+                         int peer, bool take, struct candor_status* status,
+                         struct candor_operation** found);
 const char* candor_receive_taken(struct candor_transport* transport, struct candor_operation* taken,
                                  void* request);
 

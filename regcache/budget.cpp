@@ -138,6 +138,10 @@ size_t Budget::piece_size() const {
   return std::bit_floor(std::clamp(room / pieces_that_fit, limits_.page_bytes, largest_piece));
 }
 
+bool Budget::table_cramps_pieces() const {
+  return allowance(limits_, Purpose::transfer).table_bytes < pieces_that_fit * largest_piece;
+}
+
 size_t Budget::share_of(Limit limit, Purpose purpose) const {
   const Cost most = allowance(limits_, purpose);
   if (limit == Limit::region_count) return most.regions;

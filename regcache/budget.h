@@ -59,6 +59,8 @@ class Budget {
   void age();
 
   size_t piece_size() const;
+  // Whether the translation table is so small that it makes pieces smaller.
+  bool table_cramps_pieces() const;
   size_t room_for_pools() const { return room_beside_pools(Purpose::pool); }
   size_t pinned_by_process() const { return process_->all; }
   size_t share_of(Limit limit, Purpose purpose) const;  // in regions for region_count, else bytes

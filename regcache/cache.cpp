@@ -5,6 +5,8 @@
 
 #include <cerrno>
 
+#include "diag/counters.h"
+
 namespace candor::regcache {
 namespace {
 
@@ -70,6 +72,7 @@ Result<Lease> Cache::acquire(const void* address, size_t length, Access access) 
     if (catch_up()) region = registry_.index().find(pages, access);
     if (region != nullptr && intact) {
       ++region->hits;
+      ++counters.cache_hits;
       registry_.hold(*region);
       return Lease(*this, *region, pages);
     }
@@ -123,7 +126,9 @@ Result<Lease> Cache::pin_cached(Range pages, Access access) {
 // The old regions go first, because the kernel counts a page once for each region that has it.
 Result<Region*> Cache::replace_regions(Range pages, Access access) {
   registry_.index().for_each_overlapping(pages, [&](Region& region) {
-    if (pages.contains(region.range) && allows(access, region.access)) registry_.retire(region);
+    if (pages.contains(region.range) && allows(access, region.access)) {
+      registry_.retire(region, "a larger region replaced it");
+    }
   });
   return registry_.pin(pages, access, Purpose::transfer);
 }
@@ -140,7 +145,7 @@ void Cache::apply(const Change& change) {
       change.kind == Change::Kind::unmapped || change.kind == Change::Kind::discarded;
   registry_.index().for_each_overlapping(change.range, [&](Region& region) {
     if (pages_went) reuse_.review(region.first_request, region.hits);
-    registry_.retire(region);
+    registry_.retire(region, "its memory was unmapped or moved");
   });
   // An event that is late can concern an earlier mapping, unless the region was watched.
   for (Region& region : registry_.leased()) {

@@ -28,6 +28,7 @@ struct Region {
 
   size_t leases = 0;
   bool cached = false;  // in the index; otherwise it ends with its last lease
+  const char* fate = "its transfer ended, and it was not cached";
   size_t hits = 0;
   Range first_request;
 

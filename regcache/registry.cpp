@@ -4,6 +4,9 @@
 
 #include <cerrno>
 
+#include "diag/counters.h"
+#include "diag/flight_recorder.h"
+
 namespace candor::regcache {
 
 Registry::Registry(Registrar& registrar, const HostLimits& limits, Warnings& warnings,
@@ -27,6 +30,9 @@ Result<Region*> Registry::pin(Range range, Access access, Purpose purpose) {
       Region& region = leased_.emplace_front(range, access, std::move(*pinned), budget_, purpose);
       region.position = leased_.begin();
       region.leases = 1;
+      ++counters.registrations;
+      flight::note("registered {:#x}+{}, key {:#x}", range.begin, range.size(),
+                   region.pinned->remote_key);
       return &region;
     }
     if (!is_shortage(pinned.error().error_number)) return Failed(std::move(pinned.error()));
@@ -44,6 +50,15 @@ Result<Region*> Registry::pin(Range range, Access access, Purpose purpose) {
 Result<> Registry::make_room(Range range, Purpose purpose) {
   const size_t bytes = range.whole_pages().size();
   std::optional<Limit> limit = budget_.obstacle(bytes, purpose);
+  if (!limit && purpose == Purpose::transfer && budget_.table_cramps_pieces()) {
+    adviser_.note(Limit::translation_table, bytes, false, [&] {
+      const size_t share = budget_.share_of(Limit::translation_table, purpose);
+      const std::string step = fmt::format(
+          "registering {:#x}+{}, in pieces of at most {} to fit this rank's share of {}",
+          range.begin, range.size(), format_bytes(budget_.piece_size()), format_bytes(share));
+      return blame(Limit::translation_table, budget_.limits(), Failure{.step = step});
+    });
+  }
   const auto describe = [&] {
     const size_t share = budget_.share_of(*limit, purpose);
     const std::string step = fmt::format(
@@ -67,6 +82,7 @@ void Registry::release(Region& region) {
   if (region.cached) {
     idle_.splice(idle_.end(), leased_, region.position);
   } else {
+    history_.note_release(region);
     leased_.erase(region.position);
   }
 }
@@ -76,15 +92,19 @@ void Registry::keep(Region& region) {
   region.cached = true;
 }
 
-void Registry::retire(Region& region) {
+void Registry::retire(Region& region, const char* reason) {
   index_.erase(region);
   region.cached = false;
-  if (region.leases == 0) idle_.erase(region.position);
+  region.fate = reason;
+  if (region.leases != 0) return;
+  history_.note_release(region);
+  idle_.erase(region.position);
 }
 
 bool Registry::evict_oldest() {
   if (idle_.empty()) return false;
-  retire(idle_.front());
+  ++counters.cache_evictions;
+  retire(idle_.front(), "it was idle, and its room was needed");
   return true;
 }
 
@@ -107,6 +127,16 @@ Limit Registry::find_limit(int error_number, size_t wanted_bytes) const {
   ProcessUsage usage = gather_usage(budget_.limits().root);
   usage.pinned_bytes = std::max(usage.pinned_bytes, budget_.pinned_by_process());
   return diagnose(budget_.limits(), usage, error_number, wanted_bytes);
+}
+
+std::string Registry::account_for(uint32_t key, Range wanted) const {
+  const Region* live = nullptr;
+  for (const auto* regions : {&leased_, &idle_}) {
+    for (const Region& region : *regions) {
+      if (region.pinned->remote_key == key) live = &region;
+    }
+  }
+  return history_.account_for(key, wanted, live);
 }
 
 Failure Registry::explain(Failure failure) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "regcache/advice.h"
-#include "regcache/region.h"
+#include "regcache/key_history.h"
 
 namespace candor::regcache {
 
@@ -21,10 +21,11 @@ class Registry {
 
   void keep(Region& region);
   // A retired region takes no new lease, and ends as soon as it has none.
-  void retire(Region& region);
+  void retire(Region& region, const char* reason);
   bool shed();
 
   Failure explain(Failure failure) const;
+  std::string account_for(uint32_t key, Range wanted) const;
 
   const RegionIndex& index() const { return index_; }
   std::list<Region>& leased() { return leased_; }
@@ -43,6 +44,7 @@ class Registry {
   std::list<Region> idle_;                          // least recently used first
   std::list<Region> leased_;
   RegionIndex index_;
+  KeyHistory history_;
 };
 
 }  // namespace candor::regcache

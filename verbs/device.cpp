@@ -63,10 +63,18 @@ Result<uint16_t> Device::pkey(uint8_t port, int index) const {
 std::optional<DeviceEvent> Device::next_event() const {
   ibv_async_event event{};
   if (library().ibv_get_async_event(context(), &event) != 0) return std::nullopt;
-  library().ibv_ack_async_event(&event);
-  return DeviceEvent{event.event_type,
+  DeviceEvent result{event.event_type,
                      fmt::format("event {} ({})", static_cast<int>(event.event_type),
                                  library().ibv_event_type_str(event.event_type))};
+  switch (event.event_type) {
+    case IBV_EVENT_QP_FATAL:
+    case IBV_EVENT_QP_REQ_ERR:
+    case IBV_EVENT_QP_ACCESS_ERR:
+    case IBV_EVENT_QP_LAST_WQE_REACHED: result.queue_pair = event.element.qp->qp_num; break;
+    default: break;
+  }
+  library().ibv_ack_async_event(&event);
+  return result;
 }
 
 Failed Device::failed(Code code, int error_number, const std::string& call,

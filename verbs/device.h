@@ -17,6 +17,7 @@ Result<DeviceList> list_devices();
 struct DeviceEvent {
   ibv_event_type type;
   std::string text;
+  std::optional<uint32_t> queue_pair;  // if it concerns only one
 };
 
 class Device {

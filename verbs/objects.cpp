@@ -17,8 +17,8 @@ Result<Handle> own(const Device& device, Code code, typename Handle::pointer obj
 std::string_view usual_cause(ibv_wc_status status) {
   switch (status) {
     case IBV_WC_RETRY_EXC_ERR:
-      return "the peer's adapter stopped acknowledging packets: the peer has ended, or the path "
-             "to it is down";
+      return "the peer's adapter stopped acknowledging packets, as when a link goes down or an "
+             "address is removed";
     case IBV_WC_REM_ACCESS_ERR: return "the peer's adapter refused a key, range or access right";
     case IBV_WC_LOC_PROT_ERR: return "the adapter refused one of this rank's own buffers";
     case IBV_WC_WR_FLUSH_ERR: return "the queue pair had already failed";
@@ -60,12 +60,13 @@ Result<SharedReceiveQueue> make_shared_receive_queue(const Device& device, ibv_p
 Failure failed_completion(const Device& device, const ibv_wc& completion,
                           const std::string& request, SourceLocation location) {
   return {
-      .code = Code::link_lost,
+      .code = completion.status == IBV_WC_REM_ACCESS_ERR ? Code::remote_access : Code::link_lost,
       .step = fmt::format("{} on queue pair {:#x} completed with status {} ({}), vendor code {:#x}",
                           request, completion.qp_num, static_cast<int>(completion.status),
                           library().ibv_wc_status_str(completion.status), completion.vendor_err),
       .cause = std::string(usual_cause(completion.status)),
       .device = device.name(),
+      .error_number = completion.status == IBV_WC_RETRY_EXC_ERR ? ETIMEDOUT : 0,
       .location = location};
 }
 

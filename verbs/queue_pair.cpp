@@ -52,7 +52,9 @@ Result<QueuePair> QueuePair::create(const Device& device, const Queues& queues) 
                                 .recv_cq = queues.receive_completions,
                                 .srq = queues.receives,
                                 .cap = {.max_send_wr = queues.send_depth,
+                                        .max_recv_wr = queues.own_receive_depth,
                                         .max_send_sge = 1,
+                                        .max_recv_sge = queues.receives == nullptr ? 1U : 0U,
                                         .max_inline_data = inline_limit},
                                 .qp_type = IBV_QPT_RC};
     pair.handle_.reset(library().ibv_create_qp(queues.domain, &attributes));
@@ -62,7 +64,7 @@ Result<QueuePair> QueuePair::create(const Device& device, const Queues& queues) 
     }
   }
   const int error = errno;
-  return device.failed(Code::out_of_resources, error,
+  return device.failed(error == EOPNOTSUPP ? Code::path_failed : Code::out_of_resources, error,
                        fmt::format("ibv_create_qp(RC, max_send_wr={})", queues.send_depth));
 }
 

@@ -11,6 +11,9 @@ using Gid = std::array<uint8_t, 16>;
 
 std::string format_gid(const Gid& gid);
 
+constexpr unsigned smallest_mtu = 256;
+constexpr unsigned largest_mtu = 4096;
+
 struct Route {
   uint8_t port = 0;
   uint16_t pkey_index = 0;
@@ -31,8 +34,9 @@ class QueuePair {
     ibv_pd* domain;
     ibv_cq* send_completions;
     ibv_cq* receive_completions;
-    ibv_srq* receives;
+    ibv_srq* receives;  // or null, for a queue of the pair's own
     uint32_t send_depth;
+    uint32_t own_receive_depth;
   };
 
   static Result<QueuePair> create(const Device& device, const Queues& queues);
@@ -40,6 +44,11 @@ class QueuePair {
   // Takes the pair through INIT and RTR to RTS.
   Result<> connect(const Route& route, uint32_t first_packet, uint32_t remote_number,
                    uint32_t remote_first_packet);
+
+  // Moves it to the error state, in which it neither sends nor receives.
+  Result<> halt() { return move_to("ERR", {.qp_state = IBV_QPS_ERR}, 0, "to close it"); }
+
+  ibv_qp& handle() const { return *handle_; }
 
   Result<> post(ibv_send_wr& chain) {
     ibv_send_wr* refused = nullptr;

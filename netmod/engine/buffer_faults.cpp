@@ -32,25 +32,21 @@ std::optional<size_t> fingerprint(Bytes buffer, BufferCheck check, Copy copy) {
 }
 
 Failure buffer_fault(const BufferUse& use, std::string_view what, SourceLocation location) {
-  const bool sending = use.direction == BufferUse::Direction::send;
-  const std::string_view operation = sending ? "send" : "receive";
+  const std::string_view operation = use.role == CANDOR_SEND ? "send" : "receive";
   return {.code = Code::buffer_freed_in_flight,
           .step = fmt::format("checking the buffer at {}+{}", fmt::ptr(use.buffer.data()),
                               use.buffer.size()),
           .cause = fmt::format("the buffer of a {} was {} before the {} had finished", operation,
                                what, operation),
-          .during = fmt::format("{} of {} bytes {} rank {}, {}", operation, use.buffer.size(),
-                                sending ? "to" : "from", use.peer,
-                                use.envelope ? fmt::format("tag {}, context {}", use.envelope->tag,
-                                                           use.envelope->context)
-                                             : "for a one-sided or partitioned operation"),
+          .during = use.during,
           .location = location};
 }
 
 }  // namespace
 
-const char* const buffer_fault_error =
-    "Candor: a buffer at one end was freed while its transfer was running (buffer-freed-in-flight)";
+const candor_error buffer_fault_error{candor_error::CANDOR_BUFFER_FAULT,
+                                      "Candor: a buffer at one end was freed while its transfer "
+                                      "was running (buffer-freed-in-flight)"};
 
 size_t first_fingerprint(Bytes buffer, BufferCheck check) {
   return fingerprint(buffer, check,

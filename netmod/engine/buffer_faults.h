@@ -8,8 +8,7 @@
 
 namespace candor::engine {
 
-// The text of the MPI error.
-extern const char* const buffer_fault_error;
+extern const candor_error buffer_fault_error;
 
 // Of a buffer that is known to be valid.
 size_t first_fingerprint(Bytes buffer, BufferCheck check);
@@ -17,12 +16,9 @@ size_t first_fingerprint(Bytes buffer, BufferCheck check);
 std::optional<size_t> last_fingerprint(Bytes buffer, BufferCheck check);
 
 struct BufferUse {
-  enum class Direction { send, receive };
-
-  Direction direction;
+  candor_role role;
   Bytes buffer;
-  int peer;
-  std::optional<candor_envelope> envelope;  // none for one-sided and partitioned operations
+  std::string during;
 };
 
 Failure buffer_unmapped(const BufferUse& use, SourceLocation location = SourceLocation::here());

@@ -34,7 +34,13 @@ class Engine::Correspondent final : public Peer {
   }
 
  private:
-  void consume(Bytes bytes) override { inbox_.consume(bytes); }
+  void consume(Bytes bytes) override {
+    if (!broken) inbox_.consume(bytes);
+  }
+  void keep(Bytes bytes) override {
+    if (kept.empty()) engine_.with_kept_bytes_.push_back(this);
+    kept.insert(kept.end(), bytes.begin(), bytes.end());
+  }
   Landing landing() const override { return inbox_.landing(); }
   void landed(size_t size) override { inbox_.landed(size); }
   void landing_vanished() override { inbox_.landing_vanished(); }
@@ -46,7 +52,9 @@ class Engine::Correspondent final : public Peer {
   void loan_vanished(void* owner) override {
     engine_.sender_.loan_vanished(*static_cast<Outgoing*>(owner));
   }
-  void broke(const Failure& failure) override { engine_.on_broken(*this, failure); }
+  void broke(const Failure& /*failure*/) override {
+    engine_.surroundings_.replace_connection(rank);
+  }
 
   Engine& engine_;
   Inbox<Correspondent&> inbox_;
@@ -68,18 +76,35 @@ Peer& Engine::add_peer(int rank) {
   return added;
 }
 
-void Engine::attach(int rank, link::Connection& connection, uint64_t received) {
-  Peer& to = peer(rank);
-  if (!to.outbox.rewind(received)) {
-    return on_broken(
-        to, {Code::protocol_error,
-             fmt::format("resuming the stream at byte {} of {}", received, to.outbox.sent()),
-             "the peer asks for bytes that were never sent, or are no longer kept"});
+bool Engine::reach(Peer& peer, const Operation& operation) {
+  peer.called_for = operation;
+  return peer.error == nullptr;
+}
+
+candor_operation* Engine::send(const candor_active_message& message) {
+  Peer& to = peer(message.peer);
+  count_send(message.size);
+  to.one_sided = true;
+  if (!to.called && !reach(to, {CANDOR_SEND, to.rank, message.size})) [[unlikely]] {
+    surroundings_.fail_progress(*to.error);
+    return nullptr;
   }
-  to.called = true;
-  to.connection = &connection;
-  to.thresholds = connection.thresholds();
-  packer_.flush(to);
+  return sender_.send(to, message);
+}
+
+candor_operation* Engine::probe(const candor_envelope& pattern, int peer, bool take,
+                                candor_status& status) {
+  candor_operation* found = receiver_.probe(pattern, take, status);
+  if (found != nullptr) return found;
+  status.error = error_of(peer);
+  last_probe_ = {CANDOR_RECEIVE, peer, 0, pattern};
+  probe_epoch_ = packer_.epoch();
+  return nullptr;
+}
+
+void Engine::consume_kept() {
+  for (Peer* each : std::exchange(with_kept_bytes_, {}))
+    each->consume(std::exchange(each->kept, {}));
 }
 
 bool Engine::progress() {
@@ -87,7 +112,9 @@ bool Engine::progress() {
   if (packer_.in_progress()) [[unlikely]]
     return false;
   packer_.begin_progress();
-  bool progressed = false;
+  bool progressed = !with_kept_bytes_.empty();
+  if (progressed) [[unlikely]]
+    consume_kept();
   for (link::Link* link : links_) progressed |= link->poll();
   if (receiver_.is_withholding()) [[unlikely]]
     relieve_senders(progressed);
@@ -115,12 +142,14 @@ Destination Engine::dispatch(Peer& peer, const Record& record) {
     return {};
   if (const auto destination = interpret(peer, record)) [[likely]]
     return *destination;
-  on_broken(peer,
-            {Code::protocol_error,
-             fmt::format("reading a record of kind {} with a body of {} bytes and a payload of {}",
-                         static_cast<int>(record.prefix.kind), record.body.size(),
-                         record.prefix.payload_size),
-             "a record is malformed, or refers to no transfer"});
+  peer.broken = true;
+  surroundings_.lose(
+      peer.rank,
+      {Code::protocol_error,
+       fmt::format("reading a record of kind {} with a body of {} bytes and a payload of {}",
+                   static_cast<int>(record.prefix.kind), record.body.size(),
+                   record.prefix.payload_size),
+       "a record is malformed, or refers to no transfer"});
   return {};
 }
 
@@ -162,7 +191,7 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
       break;
     case Kind::resume:
       if (Resume body;
-          read_body(record, body) && sender_.on_resume(peer, body, record.has(by_stream)))
+          read_body(record, body) && sender_.on_resume(peer, body, record.prefix.flags))
         return Destination{};
       break;
     case Kind::credit:
@@ -176,35 +205,26 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
   return std::nullopt;
 }
 
-void Engine::on_broken(Peer& peer, Failure failure) {
-  // A peer can say goodbye while it still holds payloads that this rank will ask for.
-  const bool needed = !peer.departed || (phase_ == Phase::running && !peer.announced.empty());
-  if (std::exchange(peer.broken, true) || !needed || phase_ == Phase::leaving) return;
-  failure.during = fmt::format("communication with rank {}", peer.rank);
-  if (failure.code == Code::peer_died)
-    failure.cause =
-        fmt::format("rank {} closed its connection while it was still needed", peer.rank);
-  surroundings_.fail(failure);
-}
-
 void Engine::say_goodbye() {
   phase_ = Phase::draining;
   for (const auto& known : peers_) {
     if (!known) continue;
     write_record(known->outbox, Goodbye{});
-    packer_.flush(*known);
-    if (known->called) undrained_.push_back(known.get());
+    // A peer whose connection was evicted needs to hear it only if it is waiting for us.
+    if (known->called || !known->announced.empty()) packer_.flush(*known);
+    undrained_.push_back(known.get());
   }
 }
 
 // Goodbye tells a peer that this rank will fetch nothing more, so matched receives finish first.
 bool Engine::drain() {
-  if (receiver_.is_busy()) return false;
+  if (!with_kept_bytes_.empty() || receiver_.is_busy()) return false;
   if (phase_ == Phase::running) say_goodbye();
   if (sender_.is_busy()) return false;
   std::erase_if(undrained_, [](Peer* each) {
-    return each->broken || (each->connection != nullptr && each->connection->flush() &&
-                            each->connection->settled());
+    return each->broken || !each->called ||
+           (each->connection != nullptr && each->connection->flush() &&
+            each->connection->settled());
   });
   return undrained_.empty();
 }

@@ -1,13 +1,25 @@
 #include "netmod/engine/fetcher.h"
 
+#include "diag/counters.h"
+#include "diag/flight_recorder.h"
+
 namespace candor::engine {
+namespace {
+
+// A buffer that the adapter refuses every time is copied instead.
+constexpr uint32_t most_fruitless_restarts = 3;
+
+bool is_reading(const Message& message) {
+  return message.payload == Message::Payload::arriving && message.reading && !message.streaming;
+}
+
+}  // namespace
 
 void Fetcher::start(Message& message) {
   Peer& peer = *message.peer;
   message.payload = Message::Payload::arriving;
   const uint64_t wanted = message.landing().size();
-  // An announcement can overtake the end of the handshake, so without offers the sender chooses.
-  if (wanted == 0 || (message.offered ? peer.rdma() == nullptr : wanted <= peer.thresholds.copy)) {
+  if (wanted == 0 || (!message.offered && wanted <= peer.thresholds.copy)) {
     stream_rest(message);
   } else if (!message.offered) {
     resume_sender(peer, {*message.send, 0, wanted});
@@ -19,6 +31,7 @@ void Fetcher::start(Message& message) {
 void Fetcher::on_offer(Message& message, const Offer& offer) {
   if (message.streaming) return;
   if (!message.reading) message.reading = std::make_unique<Reading>();
+  if (offer.restarts != message.reading->restarts) return;
   message.reading->offers.push_back(offer);
   if (message.payload == Message::Payload::arriving) advance(message);
 }
@@ -26,7 +39,14 @@ void Fetcher::on_offer(Message& message, const Offer& offer) {
 void Fetcher::advance(Message& message) {
   Reading& reading = *message.reading;
   const std::span<std::byte> landing = message.landing();
-  while (!reading.offers.empty() && reading.requested < landing.size()) {
+  Peer& peer = *message.peer;
+  while ((reading.interrupted || !reading.offers.empty()) && reading.requested < landing.size()) {
+    if (peer.connection == nullptr) return packer_.flush_soon(peer);
+    if (reading.interrupted || reading.offers.front().epoch != peer.epoch ||
+        peer.rdma() == nullptr) {
+      if (reading.read_ends.empty()) restart(message);
+      return;
+    }
     const bool pinned = !reading.pieces.empty() && reading.requested < reading.pieces.back().end;
     if (!pinned && !pin_next(message)) return;
     const PinnedPiece& piece = reading.pieces.back();
@@ -36,6 +56,8 @@ void Fetcher::advance(Message& message) {
     message.peer->rdma()->read({landing.subspan(reading.requested, size), piece.lease.local_key(),
                                 offer.address, offer.key, message.id});
     ++reads_running_;
+    flight::note("reading {:#x}+{} with key {:#x} from rank {}", offer.address, size, offer.key,
+                 peer.rank);
     reading.read_ends.push_back(reading.requested += size);
     offer.address += size;
     if ((offer.size -= size) == 0) reading.offers.pop_front();
@@ -44,12 +66,53 @@ void Fetcher::advance(Message& message) {
   }
 }
 
+void Fetcher::restart(Message& message) {
+  Reading& reading = *message.reading;
+  flight::note("restarting send {:#x} of rank {} at byte {}", *message.send, message.peer->rank,
+               message.done);
+  if (std::exchange(reading.interrupted, false) &&
+      ++reading.fruitless_restarts > most_fruitless_restarts) {
+    return stream_rest(message);
+  }
+  ++reading.restarts;
+  reading.offers.clear();
+  resume_sender(*message.peer, {*message.send, message.done, message.landing().size()}, afresh);
+}
+
+void Fetcher::interrupt(Peer& peer) {
+  for (const auto& [send, message] : peer.announced) {
+    if (!message->reading) continue;
+    Reading& reading = *message->reading;
+    reading.interrupted |= !reading.read_ends.empty();
+    reads_running_ -= reading.read_ends.size();
+    reading.read_ends.clear();
+    reading.requested = message->done;
+    for (PinnedPiece& piece : reading.pieces) reading.unmapped |= piece.lease.buffer_vanished();
+    reading.pieces.clear();
+  }
+  // The reads that others were waiting for may have been these.
+  retry_waiting();
+}
+
+void Fetcher::reattach(Peer& peer) {
+  for (const auto& [send, message] : peer.announced) {
+    if (is_reading(*message)) advance(*message);
+  }
+}
+
+bool Fetcher::is_transferring(const Peer& peer) {
+  return std::ranges::any_of(peer.announced, [](const auto& entry) {
+    return entry.second->payload == Message::Payload::arriving;
+  });
+}
+
 // Running reads end without anyone's help and free their pieces, so they are worth waiting for.
 bool Fetcher::pin_next(Message& message) {
   Reading& reading = *message.reading;
   if (reading.waits_for_budget) return false;
-  auto piece = pin_piece(message.peer->rdma()->registrations(), message.landing(),
-                         reading.requested, regcache::Access::local_write);
+  auto piece =
+      pin_piece(message.peer->rdma()->registrations(), message.landing(), reading.requested,
+                regcache::Access::local_write, message.operation(), surroundings_);
   if (piece) {
     reading.pieces.push_back(std::move(*piece));
     return true;
@@ -67,7 +130,9 @@ bool Fetcher::pin_next(Message& message) {
 void Fetcher::on_read(Message& message) {
   Reading& reading = *message.reading;
   --reads_running_;
+  counters.bytes_read += reading.read_ends.front() - message.done;
   message.done = reading.read_ends.front();
+  reading.fruitless_restarts = 0;
   reading.read_ends.pop_front();
   for (; !reading.pieces.empty() && reading.pieces.front().end <= message.done;
        reading.pieces.pop_front()) {
@@ -83,7 +148,7 @@ void Fetcher::retry_waiting() {
     const size_t waiting = waiting_for_budget_.size();
     Message* message = messages_.find(waiting_for_budget_.front());
     waiting_for_budget_.pop_front();
-    if (message == nullptr || message->streaming) continue;
+    if (message == nullptr || !is_reading(*message)) continue;
     message->reading->waits_for_budget = false;
     advance(*message);
     if (waiting_for_budget_.size() == waiting) return;

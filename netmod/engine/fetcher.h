@@ -10,22 +10,30 @@ namespace candor::engine {
 
 class Fetcher {
  public:
-  Fetcher(Slab<Message>& messages, Packer& packer) : messages_(messages), packer_(packer) {}
+  Fetcher(Slab<Message>& messages, Surroundings& surroundings, Packer& packer)
+      : messages_(messages), surroundings_(surroundings), packer_(packer) {}
 
   // The message has a place to land.
   void start(Message& message);
   void on_offer(Message& message, const Offer& offer);
   void on_read(Message& message);
 
+  // The peer's connection has gone, and its reads with it. Transfers restart with fresh keys.
+  void interrupt(Peer& peer);
+  void reattach(Peer& peer);
+  static bool is_transferring(const Peer& peer);
+
   void resume_sender(Peer& peer, const Resume& resume, uint8_t flags = 0);
 
  private:
   void advance(Message& message);
+  void restart(Message& message);
   bool pin_next(Message& message);
   void stream_rest(Message& message);
   void retry_waiting();
 
   Slab<Message>& messages_;
+  Surroundings& surroundings_;
   Packer& packer_;
   size_t reads_running_ = 0;
   std::deque<uint64_t> waiting_for_budget_;

@@ -79,6 +79,7 @@ struct PostedReceive : candor_operation, Hook {
   uint64_t id;
   candor_envelope key;
   uint64_t order;
+  int peer;
 };
 
 class PostedQueue {

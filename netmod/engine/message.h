@@ -14,6 +14,9 @@ struct Reading {
   std::deque<PinnedPiece> pieces;  // of the receive buffer
   std::deque<uint64_t> read_ends;
   uint64_t requested = 0;
+  uint32_t restarts = 0;
+  uint32_t fruitless_restarts = 0;
+  bool interrupted = false;  // reads were lost with their connection
   bool waits_for_budget = false;
   bool unmapped = false;
 };
@@ -27,6 +30,11 @@ struct Message : candor_operation, Unexpected {
   std::span<std::byte> landing() const { return copy.data() != nullptr ? copy : space; }
   candor_status status() const { return {envelope, marks, size, error}; }
 
+  Operation operation() const {
+    return {claimed ? CANDOR_RECEIVE : CANDOR_UNMATCHED, peer->rank, size,
+            active ? std::nullopt : std::optional(envelope)};
+  }
+
   uint64_t id;
   Peer* peer;
   uint64_t size;
@@ -38,7 +46,7 @@ struct Message : candor_operation, Unexpected {
   bool offered = false;          // the sender offers pieces without being asked
   bool streaming = false;        // the rest comes as Data
   std::optional<uint64_t> send;  // the sender's id for it, while it waits to hear from us
-  const char* error = nullptr;
+  const candor_error* error = nullptr;
 
   std::span<std::byte> space;  // the part of the receive buffer that it fills
   std::span<std::byte> copy;   // ours, if it came before its receive

@@ -23,7 +23,7 @@ bool continues_burst(const Peer& peer) {
 }  // namespace
 
 void Packer::start_or_continue_burst(Peer& peer) {
-  if (peer.connection == nullptr) return;
+  if (peer.connection == nullptr) return await_connection(peer);
   if (std::exchange(peer.burst_epoch, epoch_) != epoch_ || !continues_burst(peer))
     peer.burst_length = 0;
   const bool budget_spent = peer.burst_length >= most_unpacked ||
@@ -52,16 +52,21 @@ void Packer::flush(Peer& peer) {
 }
 
 void Packer::enlist(Peer& peer) {
-  if (peer.is_linked() || peer.connection == nullptr) return;
-  waiting_.push_back(peer);
+  if (peer.connection == nullptr) return await_connection(peer);
+  if (!peer.is_linked()) waiting_.push_back(peer);
+}
+
+void Packer::await_connection(Peer& peer) {
+  peer.flushed_at = peer.outbox.end();
+  if (!peer.broken && !std::exchange(peer.called, true)) surroundings_.call(peer.rank);
 }
 
 bool Packer::try_flush(Peer& peer) {
   peer.flushed_at = peer.outbox.end();
   peer.flush_promised = false;
-  if (peer.connection != nullptr && !peer.connection->flush()) {
+  if (peer.connection == nullptr || !peer.connection->flush()) {
     enlist(peer);
-    return false;
+    return peer.connection == nullptr;
   }
   peer.unlink();
   return true;

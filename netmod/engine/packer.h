@@ -25,6 +25,8 @@ class Packer {
   void flush_soon(Peer& peer) { in_progress_ ? enlist(peer) : flush(peer); }
   void flush(Peer& peer);
 
+  // Counts progress calls.
+  uint64_t epoch() const { return epoch_; }
   bool in_progress() const { return in_progress_; }
   void begin_progress() {
     ++epoch_;
@@ -48,6 +50,7 @@ class Packer {
   void start_or_continue_burst(Peer& peer);
   void post(Peer& peer);
   void enlist(Peer& peer);
+  void await_connection(Peer& peer);
   bool try_flush(Peer& peer);
   bool flush_waiting();
   void flush_all();

@@ -6,6 +6,7 @@
 
 #include "diag/report.h"
 #include "netmod/engine/matching.h"
+#include "netmod/engine/operation.h"
 #include "netmod/engine/records.h"
 #include "netmod/link/link.h"
 
@@ -14,6 +15,12 @@ namespace candor::engine {
 using Clock = std::chrono::steady_clock;
 
 struct Message;
+
+using PeerHook =
+    boost::intrusive::list_base_hook<boost::intrusive::tag<struct OfPeer>,
+                                     boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+// The base of Outgoing that lists it with its peer.
+struct UnfinishedSend : PeerHook {};
 
 // It is on the packer's list while it has bytes waiting.
 struct Peer : link::Stream, Hook {
@@ -25,9 +32,17 @@ struct Peer : link::Stream, Hook {
   link::Connection* connection = nullptr;
   link::Thresholds thresholds{
       .copy = size_t{16} << 10, .eager = size_t{16} << 10, .bypass = SIZE_MAX};
-  bool called = false;
+  uint32_t epoch = 0;   // of the connection
+  bool called = false;  // it has a connection, or one is being made
   bool departed = false;
-  bool broken = false;
+  bool broken = false;  // for good
+  bool one_sided = false;
+  const candor_error* error = nullptr;  // once its being broken has been reported
+  std::optional<Operation> called_for;
+  std::vector<std::byte> kept;  // see Stream::keep()
+  boost::intrusive::list<UnfinishedSend, boost::intrusive::base_hook<PeerHook>,
+                         boost::intrusive::constant_time_size<false>>
+      sends;
 
   // Packing
   uint64_t burst_epoch = 0;
@@ -50,13 +65,21 @@ struct Peer : link::Stream, Hook {
 // What the engine needs from the layer above.
 class Surroundings : public Warnings {
  public:
-  // Only on the application's thread.
+  // The first call for a peer is on the application's thread.
   virtual void call(int peer) = 0;
+  // The peer's connection has failed, and another may take its place.
+  virtual void replace_connection(int peer) = 0;
+  // Nothing more can be exchanged with the peer.
+  virtual void lose(int peer, const Failure& failure) = 0;
+  // For operations that have no request to fail.
+  virtual void fail_progress(const candor_error& error) = 0;
   virtual void set_alarm(Clock::duration delay) = 0;
-  // Ends the job.
-  virtual void fail(const Failure& failure) = 0;
   // Prints a failure that ends only one operation.
   virtual void print_error(const Failure& failure) = 0;
+  virtual std::string describe(const Operation& operation) const = 0;
+
+  // What a warning from the registration cache is about.
+  std::optional<Operation> registering;
 };
 
 }  // namespace candor::engine

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "netmod/engine/buffer_faults.h"
+#include "diag/counters.h"
 
 namespace candor::engine {
 namespace {
@@ -15,14 +15,14 @@ struct AlignedHeader {
   alignas(std::max_align_t) std::array<std::byte, CANDOR_ACTIVE_HEADER_LIMIT> bytes;
 };
 
-BufferUse use_of(const Message& message) {
-  return {BufferUse::Direction::receive, message.space, message.peer->rank,
-          message.active ? std::nullopt : std::optional(message.envelope)};
+void count_arrival(uint64_t size) {
+  ++counters.messages_received;
+  counters.bytes_received += size;
 }
 
 }  // namespace
 
-candor_operation* Receiver::receive(const candor_envelope& pattern, void* request) {
+candor_operation* Receiver::receive(const candor_envelope& pattern, int peer, void* request) {
   if (Unexpected* message = unexpected_.oldest_match(pattern)) {
     unexpected_.remove(*message);
     claim(static_cast<Message&>(*message), request);
@@ -31,6 +31,7 @@ candor_operation* Receiver::receive(const candor_envelope& pattern, void* reques
   PostedReceive& receive = receives_.make();
   receive.request = request;
   receive.key = pattern;
+  receive.peer = peer;
   posted_.add(receive);
   return &receive;
 }
@@ -53,6 +54,7 @@ candor_operation* Receiver::probe(const candor_envelope& pattern, bool take,
 Destination Receiver::on_eager(Peer& peer, const Record& record, const Label& label,
                                std::optional<uint64_t> send) {
   const size_t size = record.prefix.payload_size;
+  count_arrival(size);
   flow_.on_arrival(peer, charge_for(size));
   void* request = nullptr;
   const bool expected = take_posted(label.envelope, request);
@@ -67,6 +69,7 @@ Destination Receiver::on_eager(Peer& peer, const Record& record, const Label& la
     claim(message, request);
   } else {
     store(message);
+    ++counters.messages_unexpected;
     unexpected_.add(message);
   }
   if (record.payload == nullptr) return destination(message);
@@ -76,11 +79,13 @@ Destination Receiver::on_eager(Peer& peer, const Record& record, const Label& la
 }
 
 void Receiver::on_announce(Peer& peer, const Record& record, const Announce& announce) {
+  count_arrival(announce.size);
   flow_.on_arrival(peer, 0);
   Message& message = track(peer, announce.label, announce.size, Payload::at_sender);
   track_announced(message, record, announce.send);
   if (void* request = nullptr; take_posted(message.envelope, request))
     return claim(message, request);
+  ++counters.messages_unexpected;
   unexpected_.add(message);
   if (!record.has(held_back) || announce.size > link::large_buffer) return;
   held_back_.push_back(message.id);
@@ -89,6 +94,8 @@ void Receiver::on_announce(Peer& peer, const Record& record, const Announce& ann
 
 Destination Receiver::on_active(Peer& peer, const Record& record, int handler, Bytes header) {
   const size_t size = record.prefix.payload_size;
+  count_arrival(size);
+  peer.one_sided = true;
   AlignedHeader aligned(header);
   if (record.payload != nullptr) [[likely]] {
     host_.deliver_active(handler, aligned.bytes.data(), record.payload, size);
@@ -102,6 +109,8 @@ Destination Receiver::on_active(Peer& peer, const Record& record, int handler, B
 
 void Receiver::on_active_announce(Peer& peer, const Record& record, const ActiveAnnounce& announce,
                                   Bytes header) {
+  count_arrival(announce.size);
+  peer.one_sided = true;
   Message& message = track(peer, {}, announce.size, Payload::at_sender);
   message.active = true;
   track_announced(message, record, announce.send);
@@ -137,7 +146,7 @@ std::optional<Destination> Receiver::on_data(Peer& peer, const Record& record, c
 
 void Receiver::on_payload(Message& message, size_t size, Arrival arrival) {
   if (arrival == Arrival::own_buffer_vanished) buffer_vanished(message);
-  if (arrival != Arrival::intact) message.error = buffer_fault_error;
+  if (arrival != Arrival::intact) message.error = &buffer_fault_error;
   message.done += size;
   if (message.done >= message.landing().size()) finish(message);
 }
@@ -219,8 +228,12 @@ Destination Receiver::destination(Message& message) const {
           message.copy.data() == nullptr && message.space.size() > link::large_buffer};
 }
 
+BufferUse Receiver::use_of(const Message& message) const {
+  return {CANDOR_RECEIVE, message.space, surroundings_.describe(message.operation())};
+}
+
 void Receiver::buffer_vanished(Message& message) {
-  if (std::exchange(message.error, buffer_fault_error) == nullptr)
+  if (std::exchange(message.error, &buffer_fault_error) == nullptr)
     surroundings_.print_error(buffer_unmapped(use_of(message)));
 }
 
@@ -260,6 +273,24 @@ bool Receiver::awaits_withheld_sender() {
   }
   return receives_.any_of(
       [&](const PostedReceive& receive) { return sources.contains(receive.key.source); });
+}
+
+void Receiver::fail_receives(Peer& peer) {
+  messages_.for_each([&](Message& message) {
+    if (message.peer != &peer || message.payload == Payload::here) return;
+    message.error = peer.error;
+    finish(message);
+  });
+  receives_.for_each([&](PostedReceive& receive) {
+    if (receive.peer == peer.rank || receive.peer == CANDOR_ANY) fail(receive, *peer.error);
+  });
+}
+
+void Receiver::fail(candor_operation& posted, const candor_error& error) {
+  const candor_status status{.envelope = static_cast<PostedReceive&>(posted).key, .error = &error};
+  void* request = posted.request;
+  cancel(posted);
+  host_.deliver(request, &status, nullptr);
 }
 
 bool Receiver::is_busy() {

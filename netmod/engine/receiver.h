@@ -1,6 +1,7 @@
 // The receiving half of the engine: matches messages with receives, and hands them to the host.
 #pragma once
 
+#include "netmod/engine/buffer_faults.h"
 #include "netmod/engine/fetcher.h"
 #include "netmod/engine/flow_control.h"
 #include "netmod/engine/inbox.h"
@@ -10,10 +11,15 @@ namespace candor::engine {
 class Receiver {
  public:
   Receiver(const candor_host& host, Surroundings& surroundings, Packer& packer, FlowControl& flow)
-      : host_(host), surroundings_(surroundings), flow_(flow), fetcher_(messages_, packer) {}
+      : host_(host),
+        surroundings_(surroundings),
+        flow_(flow),
+        fetcher_(messages_, surroundings, packer) {}
+
+  Fetcher& fetcher() { return fetcher_; }
 
   // From the application. See candor.h.
-  candor_operation* receive(const candor_envelope& pattern, void* request);
+  candor_operation* receive(const candor_envelope& pattern, int peer, void* request);
   void cancel(candor_operation& posted);
   candor_operation* probe(const candor_envelope& pattern, bool take, candor_status& status);
   void receive_taken(candor_operation& taken, void* request) {
@@ -39,6 +45,18 @@ class Receiver {
   void fetch_held_back();
   bool is_busy();
 
+  // With the peer's error: its unfinished messages, receives from it, and wildcard receives.
+  void fail_receives(Peer& peer);
+  void fail(candor_operation& posted, const candor_error& error);
+
+  template <typename Visit>
+  void for_each(Visit visit) {
+    receives_.for_each([&](const PostedReceive& receive) {
+      visit(Operation{CANDOR_RECEIVE, receive.peer, 0, receive.key});
+    });
+    messages_.for_each([&](const Message& message) { visit(message.operation()); });
+  }
+
  private:
   Message& track(Peer& peer, const Label& label, uint64_t size, Message::Payload payload);
   void track_announced(Message& message, const Record& record, uint64_t send);
@@ -48,6 +66,7 @@ class Receiver {
   void give_space(Message& message, const candor_space& space);
   void fetch(Message& message);
   Destination destination(Message& message) const;
+  BufferUse use_of(const Message& message) const;
   void buffer_vanished(Message& message);
   void finish(Message& message);
   void drop(Message& message);

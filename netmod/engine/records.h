@@ -30,6 +30,7 @@ enum Flag : uint8_t {
   offered = 2,    // Offers follow this announcement unasked
   held_back = 4,  // announced only for lack of credit: fetch it without waiting for a match
   by_stream = 8,  // of Resume: send the rest as Data
+  afresh = 16,    // of Resume: the offers so far are void
 };
 
 struct Prefix {
@@ -85,6 +86,8 @@ struct Offer {
   uint64_t address;
   uint32_t size;
   uint32_t key;
+  uint32_t epoch;     // a key is good only on the connection for which it was made
+  uint32_t restarts;  // how many `afresh` Resumes the sender had seen
 };
 
 // The receiver has the first `done` bytes of the `wanted` that fit. It names no other state, so a

@@ -1,5 +1,6 @@
 #include "netmod/engine/sender.h"
 
+#include "diag/flight_recorder.h"
 #include "netmod/link/guarded_copy.h"
 
 namespace candor::engine {
@@ -69,6 +70,7 @@ Outgoing& Sender::track(Peer& peer, const void* data, size_t size,
   send.peer = &peer;
   send.data = bytes_at(data, size);
   send.envelope = envelope;
+  peer.sends.push_back(send);
   return send;
 }
 
@@ -76,7 +78,7 @@ candor_operation* Sender::unless_finished(Outgoing& send) {
   starting_ = &send;
   packer_.flush(*send.peer);
   starting_ = nullptr;
-  if (!send.is_linked() || send.spoiled) return &send;
+  if (!send.is_finished() || send.spoiled) return &send;
   sends_.drop(send);
   return nullptr;
 }
@@ -89,6 +91,8 @@ void Sender::announce(Outgoing& send, const Body& body, Bytes header) {
   write_record(peer.outbox, body, (pinned ? offered : 0) | (send.held_back ? held_back : 0), {},
                header);
   if (pinned) offer_pinned(send, size);
+  if (!send.held_back)
+    flight::note("announced {} bytes to rank {} as send {:#x}", size, peer.rank, send.id);
   packer_.wrote(peer);
 }
 
@@ -96,7 +100,7 @@ bool Sender::pin_next(Outgoing& send, uint64_t wanted) {
   link::Rdma* rdma = send.peer->rdma();
   if (rdma == nullptr || send.offered >= wanted) return false;
   auto piece = pin_piece(rdma->registrations(), send.data.first(wanted), send.offered,
-                         regcache::Access::remote_read);
+                         regcache::Access::remote_read, send.operation(), surroundings_);
   if (piece) send.pieces.push_back(std::move(*piece));
   return piece.has_value();
 }
@@ -108,31 +112,80 @@ void Sender::offer_pinned(Outgoing& send, uint64_t wanted) {
     const PinnedPiece& piece = send.pieces.back();
     write_record(send.peer->outbox,
                  Offer{send.id, reinterpret_cast<uintptr_t>(send.data.data() + send.offered),
-                       static_cast<uint32_t>(piece.end - send.offered), piece.lease.remote_key()});
+                       static_cast<uint32_t>(piece.end - send.offered), piece.lease.remote_key(),
+                       send.peer->epoch, send.restarts});
     send.offered = piece.end;
     if (send.offered < wanted) packer_.flush(*send.peer);
   } while (pin_next(send, wanted));
 }
 
-bool Sender::on_resume(Peer& peer, const Resume& resume, bool stream_rest) {
+bool Sender::on_resume(Peer& peer, const Resume& resume, uint8_t flags) {
   Outgoing* send = sends_.find(resume.send);
-  if (send == nullptr || send->peer != &peer || send->is_linked() || send->loans != 0 ||
+  if (send == nullptr || send->peer != &peer || send->is_finished() || send->loans != 0 ||
       resume.wanted > send->data.size() || resume.done > std::min(resume.wanted, send->offered)) {
     return false;
   }
   send->held_back = false;
+  send->put_off.reset();
   const bool finished = resume.done == resume.wanted;
-  release_pieces(*send, finished || stream_rest ? send->offered : resume.done);
+  release_pieces(*send, finished || flags != 0 ? send->offered : resume.done);
+  if ((flags & afresh) != 0) {
+    ++send->restarts;
+    send->offered = resume.done;
+  }
   if (finished) {
     finish(*send);
     return true;
   }
-  // Once part of the buffer has gone, the rest of its addresses may belong to something else.
-  if (!stream_rest && !send->unmapped && pin_next(*send, resume.wanted))
-    offer_pinned(*send, resume.wanted);
-  if (send->pieces.empty()) stream(*send, resume.done, resume.wanted);
+  (flags & by_stream) != 0 ? stream(*send, resume.done, resume.wanted) : go_on(*send, resume);
   packer_.flush_soon(peer);
   return true;
+}
+
+void Sender::go_on(Outgoing& send, const Resume& resume) {
+  if (send.peer->connection == nullptr) {
+    send.put_off = resume;
+    return;
+  }
+  // Once part of the buffer has gone, the rest of its addresses may belong to something else.
+  if (!send.unmapped && pin_next(send, resume.wanted)) offer_pinned(send, resume.wanted);
+  if (send.pieces.empty()) stream(send, resume.done, resume.wanted);
+}
+
+void Sender::reattach(Peer& peer) {
+  for (UnfinishedSend& each : peer.sends) {
+    auto& send = static_cast<Outgoing&>(each);
+    if (const auto resume = std::exchange(send.put_off, std::nullopt)) go_on(send, *resume);
+  }
+}
+
+bool Sender::is_transferring(const Peer& peer) {
+  return std::ranges::any_of(peer.sends, [](const UnfinishedSend& each) {
+    const auto& send = static_cast<const Outgoing&>(each);
+    return send.loans != 0 || send.put_off;
+  });
+}
+
+bool Sender::has_offers(const Peer& peer) {
+  return std::ranges::any_of(peer.sends, [](const UnfinishedSend& each) {
+    return !static_cast<const Outgoing&>(each).pieces.empty();
+  });
+}
+
+void Sender::fail_sends(Peer& peer) {
+  for (UnfinishedSend& each : peer.sends) {
+    auto& send = static_cast<Outgoing&>(each);
+    if (send.is_finished()) continue;
+    send.error = peer.error;
+    finished_.push_back(send);
+  }
+}
+
+candor_operation* Sender::refuse(Peer& peer, std::optional<candor_envelope> envelope) {
+  Outgoing& send = track(peer, nullptr, 0, envelope);
+  send.error = peer.error;
+  finished_.push_back(send);
+  return &send;
 }
 
 void Sender::release_pieces(Outgoing& send, uint64_t done) {
@@ -164,7 +217,7 @@ void Sender::loan_vanished(Outgoing& send) {
 }
 
 BufferUse Sender::use_of(const Outgoing& send) const {
-  return {BufferUse::Direction::send, send.data, send.peer->rank, send.envelope};
+  return {CANDOR_SEND, send.data, surroundings_.describe(send.operation())};
 }
 
 void Sender::check_buffer(const Outgoing& send) {
@@ -188,7 +241,7 @@ void Sender::finish(Outgoing& send) {
 void Sender::complete(Outgoing& send) {
   const auto tell_host = send.envelope ? host_.sent : host_.sent_active;
   void* request = send.request;
-  const char* error = send.spoiled ? buffer_fault_error : nullptr;
+  const candor_error* error = send.spoiled ? &buffer_fault_error : send.error;
   sends_.drop(send);
   tell_host(request, error);
 }

@@ -9,7 +9,10 @@
 namespace candor::engine {
 
 // A send that could not finish inside its call. It is on the sender's list once it has.
-struct Outgoing : candor_operation, Hook {
+struct Outgoing : candor_operation, Hook, UnfinishedSend {
+  bool is_finished() const { return Hook::is_linked(); }
+  Operation operation() const { return {CANDOR_SEND, peer->rank, data.size(), envelope}; }
+
   uint64_t id;
   Peer* peer = nullptr;
   Bytes data;
@@ -17,10 +20,13 @@ struct Outgoing : candor_operation, Hook {
   std::optional<size_t> fingerprint;
   uint64_t offered = 0;
   std::list<PinnedPiece> pieces;
+  std::optional<Resume> put_off;  // until there is a connection, which decides how to go on
+  uint32_t restarts = 0;
   unsigned loans = 0;
   bool held_back = false;
   bool unmapped = false;  // but the pinned pages carried it
   bool spoiled = false;
+  const candor_error* error = nullptr;
 };
 
 class Sender {
@@ -50,9 +56,24 @@ class Sender {
   candor_operation* send(Peer& peer, const candor_active_message& message);
 
   // False if the record makes no sense.
-  bool on_resume(Peer& peer, const Resume& resume, bool stream_rest);
+  bool on_resume(Peer& peer, const Resume& resume, uint8_t flags);
   void loan_returned(Outgoing& send);
   void loan_vanished(Outgoing& send);
+
+  void reattach(Peer& peer);
+  static bool is_transferring(const Peer& peer);
+  // Whether the peer may be reading, which this end cannot see.
+  static bool has_offers(const Peer& peer);
+  // These finish sends with the peer's error.
+  void fail_sends(Peer& peer);
+  candor_operation* refuse(Peer& peer, std::optional<candor_envelope> envelope);
+
+  template <typename Visit>
+  void for_each(Visit visit) {
+    sends_.for_each([&](const Outgoing& send) {
+      if (!send.is_finished()) visit(send.operation());
+    });
+  }
 
   // Tells the host of the sends that have finished, and says whether there were any.
   bool complete_finished() {
@@ -85,6 +106,7 @@ class Sender {
   void announce(Outgoing& send, const Body& body, Bytes header);
   bool pin_next(Outgoing& send, uint64_t wanted);
   void offer_pinned(Outgoing& send, uint64_t wanted);
+  void go_on(Outgoing& send, const Resume& resume);
   void release_pieces(Outgoing& send, uint64_t done);
   void stream(Outgoing& send, uint64_t from, uint64_t to);
 

@@ -44,6 +44,15 @@ class Slab {
     return false;
   }
 
+  // Likewise. `visit` may make and drop objects.
+  template <typename Visit>
+  void for_each(Visit visit) {
+    any_of([&](T& object) {
+      visit(object);
+      return false;
+    });
+  }
+
  private:
   static constexpr uint64_t block_size = 64;
   static constexpr uint64_t next_generation = uint64_t{1} << 32;

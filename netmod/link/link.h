@@ -1,7 +1,9 @@
 // What a link is. It carries one ordered stream of bytes each way, and knows nothing of MPI.
 #pragma once
 
-#include "diag/failure.h"
+#include <optional>
+
+#include "connmgr/trouble.h"
 #include "netmod/link/outbox.h"
 #include "regcache/cache.h"
 
@@ -28,11 +30,14 @@ class Stream {
   virtual void landing_vanished() = 0;
   // Reads finish in the order in which they were started.
   virtual void read_finished(uint64_t token) = 0;
-  virtual void needs_flush() = 0;
 
-  // These are also called from Connection::flush(), and so on either thread.
+  // These may be called on either thread.
+  // Like consume(), for bytes that must wait for the application's thread. They come first.
+  virtual void keep(Bytes bytes) = 0;
+  virtual void needs_flush() = 0;
   virtual void loan_returned(void* owner) = 0;
   virtual void loan_vanished(void* owner) = 0;
+  // The connection does nothing more, and waits for Link::stop().
   virtual void broke(const Failure& failure) = 0;
 
   void release(uint64_t position) {
@@ -83,6 +88,10 @@ class Connection {
   virtual size_t send_past_outbox(Bytes /*bytes*/) { return 0; }
   // Whether all that was flushed would arrive even if this process ended now.
   virtual bool settled() = 0;
+  // Makes it break, in time, if the peer's host no longer answers.
+  virtual void challenge() = 0;
+  // Once it is stopped: keeps what has arrived since. False if no more can come.
+  virtual bool take_rest() { return false; }
 };
 
 class Link {
@@ -90,6 +99,11 @@ class Link {
   virtual ~Link() = default;
   // Passes what has arrived to the streams, and says whether there was anything.
   virtual bool poll() = 0;
+
+  // Neither of these is called from inside poll() or flush().
+  // Nothing more is sent, unfinished reads are dropped, and what has arrived is kept.
+  virtual std::optional<connmgr::Trouble> stop(Connection& connection) = 0;
+  virtual void dispose(Connection& stopped) = 0;
 };
 
 }  // namespace candor::link

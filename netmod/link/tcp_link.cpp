@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "connmgr/socket.h"
 #include "netmod/link/guarded_copy.h"
 
 namespace candor::link {
@@ -36,6 +37,14 @@ ssize_t receive_parts(int socket, std::span<std::byte> first, std::span<std::byt
   return syscall(SYS_recvmsg, socket, &message, 0);
 }
 
+Result<> enroll(const Descriptor& epoll, TcpConnection& connection) {
+  epoll_event event{.events = EPOLLIN, .data = {.ptr = &connection}};
+  const int socket = connection.descriptor();
+  if (epoll_ctl(epoll.get(), EPOLL_CTL_ADD, socket, &event) == 0) return {};
+  const int error = errno;
+  return call_failed(Code::out_of_resources, error, fmt::format("epoll_ctl(ADD, {})", socket));
+}
+
 }  // namespace
 
 Thresholds TcpConnection::thresholds() const {
@@ -47,7 +56,7 @@ Thresholds TcpConnection::thresholds() const {
 
 bool TcpConnection::flush() {
   Outbox& outbox = stream_.outbox;
-  while (socket_ && outbox.unsent() != 0) {
+  while (live_ && outbox.unsent() != 0) {
     // One loan at a time, so that EFAULT says which has gone.
     std::array<iovec, 3> parts;
     size_t count = 0;
@@ -83,7 +92,7 @@ size_t TcpConnection::send_past_outbox(Bytes bytes) {
   Outbox& outbox = stream_.outbox;
   const Bytes head = outbox.piece_at(outbox.sent()).bytes;
   std::array parts{part_of(head), part_of(bytes)};
-  const size_t sent = std::max<ssize_t>(socket_ ? send_parts(socket_.get(), parts) : 0, 0);
+  const size_t sent = std::max<ssize_t>(live_ ? send_parts(socket_.get(), parts) : 0, 0);
   outbox.mark_sent(std::min(sent, head.size()));
   stream_.release(outbox.sent());
   if (sent <= head.size()) return 0;
@@ -94,12 +103,32 @@ size_t TcpConnection::send_past_outbox(Bytes bytes) {
 // Closing a socket that has unread data resets it, and drops whatever it has not yet sent.
 bool TcpConnection::settled() {
   int queued = 0;
-  return !socket_ || ioctl(socket_.get(), SIOCOUTQNSD, &queued) != 0 || queued == 0;
+  return live_ && stream_.outbox.unsent() == 0 &&
+         (ioctl(socket_.get(), SIOCOUTQNSD, &queued) != 0 || queued == 0);
+}
+
+void TcpConnection::challenge() { connmgr::keep_alive(socket_); }
+
+// The kernel goes on delivering what it has taken. If this fails, the peer finds bytes missing.
+std::optional<connmgr::Trouble> TcpConnection::stop() {
+  live_ = false;
+  shutdown(socket_.get(), SHUT_WR);
+  return trouble_ ? std::optional(*trouble_) : std::nullopt;
+}
+
+bool TcpConnection::take_rest() {
+  std::vector<std::byte> space(staging_size);
+  ssize_t count = 0;
+  while ((count = receive_parts(socket_.get(), {}, space)) > 0) {
+    stream_.received += count;
+    stream_.keep(Bytes(space).first(count));
+  }
+  return count < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
 bool TcpConnection::receive(std::span<std::byte> staging) {
   for (int reads = 0; reads < most_reads_per_poll; ++reads) {
-    const Read read = socket_ ? read_once(staging) : Read::nothing;
+    const Read read = live_ ? read_once(staging) : Read::nothing;
     if (read != Read::all_that_fits) return reads > 0 || read == Read::some;
   }
   return true;
@@ -130,39 +159,43 @@ TcpConnection::Read TcpConnection::read_once(std::span<std::byte> staging) {
 
 void TcpConnection::break_off(const char* call, int error_number) {
   const std::string text = fmt::format("{}(socket {})", call, socket_.get());
-  const Code code = error_number == ECONNRESET ? Code::peer_died : Code::link_lost;
-  socket_ = {};
-  stream_.broke(error_number == 0 ? Failure{Code::peer_died, text + " met the end of the stream"}
-                                  : call_failed(code, error_number, text).value());
+  live_ = false;
+  // A peer that closes the stream has died or is replacing it, and calling it will tell which.
+  const Failure failure = error_number == 0
+                              ? Failure{Code::link_lost, text + " met the end of the stream"}
+                              : call_failed(Code::link_lost, error_number, text).value();
+  trouble_ = std::make_unique<connmgr::Trouble>(connmgr::Trouble{failure, error_number != 0});
+  stream_.broke(failure);
 }
 
 Result<Connection*> TcpLink::adopt(Stream& stream, Descriptor socket) {
   staging_.resize(staging_size);
   auto connection = std::make_unique<TcpConnection>(stream, std::move(socket));
   // A lone socket is polled directly, and spared the cost that epoll adds to each arrival.
-  if (connections_.size() == 1 && !epoll_) {
-    epoll_ = Descriptor(epoll_create1(EPOLL_CLOEXEC));
-    if (!epoll_) return call_failed(Code::out_of_resources, errno, "epoll_create1()");
-    CANDOR_TRY(enroll(*connections_.front()));
+  if (hot_ != nullptr && !epoll_) {
+    Descriptor epoll(epoll_create1(EPOLL_CLOEXEC));
+    if (!epoll) return call_failed(Code::out_of_resources, errno, "epoll_create1()");
+    CANDOR_TRY(enroll(epoll, *hot_));
+    epoll_ = std::move(epoll);
   }
-  if (epoll_) CANDOR_TRY(enroll(*connection));
-  hot_ = connections_.emplace_back(std::move(connection)).get();
+  if (epoll_) CANDOR_TRY(enroll(epoll_, *connection));
+  hot_ = connection.get();
+  connections_[hot_] = std::move(connection);
   return hot_;
 }
 
-Result<> TcpLink::enroll(TcpConnection& connection) {
-  epoll_event event{.events = EPOLLIN, .data = {.ptr = &connection}};
-  const int socket = connection.descriptor();
-  if (socket < 0 || epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, socket, &event) == 0) return {};
-  const int error = errno;
-  return call_failed(Code::out_of_resources, error, fmt::format("epoll_ctl(ADD, {})", socket));
+// Closing is not enough for epoll while a child of fork() has the socket too.
+std::optional<connmgr::Trouble> TcpLink::stop(Connection& connection) {
+  TcpConnection& stopping = *connections_.at(&connection);
+  if (epoll_) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, stopping.descriptor(), nullptr);
+  if (hot_ == &stopping) hot_ = nullptr;
+  return stopping.stop();
 }
 
 bool TcpLink::poll() {
-  if (hot_ == nullptr) return false;
-  const bool received = hot_->receive(staging_);
+  const bool received = hot_ != nullptr && hot_->receive(staging_);
   if (!epoll_ || (received && ++polls_ % hot_polls_per_full_poll != 0)) return received;
-  return poll_all() || received;
+  return (!connections_.empty() && poll_all()) || received;
 }
 
 bool TcpLink::poll_all() {

@@ -1,6 +1,8 @@
 // The link that works everywhere. The kernel keeps what needs resending, so this keeps nothing.
 #pragma once
 
+#include <unordered_map>
+
 #include "diag/descriptor.h"
 #include "netmod/link/link.h"
 
@@ -14,6 +16,9 @@ class TcpConnection final : public Connection {
   bool flush() override;
   size_t send_past_outbox(Bytes bytes) override;
   bool settled() override;
+  void challenge() override;
+  bool take_rest() override;
+  std::optional<connmgr::Trouble> stop();
 
   int descriptor() const { return socket_.get(); }
   bool receive(std::span<std::byte> staging);
@@ -26,19 +31,21 @@ class TcpConnection final : public Connection {
 
   Stream& stream_;
   Descriptor socket_;
+  bool live_ = true;
+  std::unique_ptr<connmgr::Trouble> trouble_;
 };
 
 class TcpLink final : public Link {
  public:
-  // The connection lives as long as the link.
   Result<Connection*> adopt(Stream& stream, Descriptor socket);
   bool poll() override;
+  std::optional<connmgr::Trouble> stop(Connection& connection) override;
+  void dispose(Connection& stopped) override { connections_.erase(&stopped); }
 
  private:
-  Result<> enroll(TcpConnection& connection);
   bool poll_all();
 
-  std::vector<std::unique_ptr<TcpConnection>> connections_;
+  std::unordered_map<Connection*, std::unique_ptr<TcpConnection>> connections_;
   std::vector<std::byte> staging_;
   TcpConnection* hot_ = nullptr;  // the last to have had data
   unsigned polls_ = 0;

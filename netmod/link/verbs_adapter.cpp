@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "diag/flight_recorder.h"
 #include "netmod/link/verbs_connection.h"
 
 namespace candor::link {
@@ -11,6 +12,8 @@ using regcache::Access;
 
 constexpr int most_outstanding_sends = 2047;  // providers round depth + 1 up to a power of two
 constexpr int most_receive_frames = 1023;
+constexpr int most_unshared_receive_frames = 4095;
+constexpr size_t own_receive_frames = 4;
 constexpr size_t first_receive_frames = 64;
 constexpr size_t fewest_receive_frames = 2;
 constexpr size_t most_send_frames = 1024;
@@ -57,12 +60,15 @@ VerbsAdapter::VerbsAdapter(const verbs::Device& device, verbs::ProtectionDomain 
       send_pool_(cache_, Access::local_write),
       receive_pool_(cache_, Access::local_write),
       send_depth_(std::min(most_outstanding_sends, device.limits().max_cqe)),
-      receive_depth_(
-          std::min({most_receive_frames, device.limits().max_cqe, device.limits().max_srq_wr})) {}
+      receive_depth_(std::min(device.limits().max_cqe,
+                              device.limits().max_srq > 0
+                                  ? std::min(most_receive_frames, device.limits().max_srq_wr)
+                                  : most_unshared_receive_frames)) {}
 
 Result<> VerbsAdapter::create_queues() {
   CANDOR_TRY(assign(send_completions_, verbs::make_completion_queue(device_, send_depth_)));
   CANDOR_TRY(assign(receive_completions_, verbs::make_completion_queue(device_, receive_depth_)));
+  if (device_.limits().max_srq < 1) return {};
   return assign(receives_, verbs::make_shared_receive_queue(device_, *domain_, receive_depth_));
 }
 
@@ -72,9 +78,9 @@ Result<> VerbsAdapter::create_buffers() {
     frames /= 2;
   CANDOR_TRY(receive_pool_.add(frames));
   CANDOR_TRY(send_pool_.add((frames + 1) / 2));
-  CANDOR_TRY(assign(proof_block_, PinnedBlock::create(cache_, 2 * proof_size,
+  CANDOR_TRY(assign(proof_block_, PinnedBlock::create(cache_, 2 * verbs::largest_mtu,
                                                       Access::local_write | Access::remote_read)));
-  return post_receives();
+  return shares_receives() ? refill_shared_queue() : Result<>();
 }
 
 Result<std::unique_ptr<regcache::Pinned>> VerbsAdapter::pin(void* address, size_t length,
@@ -88,13 +94,42 @@ Result<std::unique_ptr<regcache::Pinned>> VerbsAdapter::pin(void* address, size_
   return std::make_unique<Region>(std::move(*region));
 }
 
-Result<verbs::QueuePair> VerbsAdapter::create_queue_pair(uint32_t send_depth) {
-  const verbs::QueuePair::Queues queues{domain_.get(), send_completions_.get(),
-                                        receive_completions_.get(), receives_.get(), send_depth};
+uint32_t VerbsAdapter::pair_send_depth() const {
+  return std::min<uint32_t>(deepest_send_queue, device_.limits().max_qp_wr);
+}
+
+Result<verbs::QueuePair> VerbsAdapter::create_queue_pair() {
+  if (failure_) return Failed(*failure_);
+  if (!shares_receives()) CANDOR_TRY(reserve_own_receives());
+  const verbs::QueuePair::Queues queues{domain_.get(),
+                                        send_completions_.get(),
+                                        receive_completions_.get(),
+                                        receives_.get(),
+                                        pair_send_depth(),
+                                        shares_receives() ? 0U : uint32_t{own_receive_frames}};
   auto pair = verbs::QueuePair::create(device_, queues);
   if (!pair && cache_.shed()) pair = verbs::QueuePair::create(device_, queues);
   if (!pair) return Failed(cache_.explain(pair.error()));
   return pair;
+}
+
+Result<> VerbsAdapter::reserve_own_receives() {
+  if (receive_pool_.available() >= own_receive_frames) return {};
+  const size_t more = std::min(first_receive_frames / 4, receive_depth_ - receive_pool_.size());
+  if (more >= own_receive_frames) return receive_pool_.add(more);
+  return device_.failed(
+      Code::out_of_resources, ENOMEM,
+      fmt::format("reserving receive buffers({} are in use)", receive_pool_.size()));
+}
+
+std::vector<FrameBuffer*> VerbsAdapter::take_own_receives() {
+  std::vector<FrameBuffer*> buffers(shares_receives() ? 0 : own_receive_frames);
+  for (FrameBuffer*& buffer : buffers) buffer = &receive_pool_.take();
+  return buffers;
+}
+
+void VerbsAdapter::return_own_receives(const std::vector<FrameBuffer*>& buffers) {
+  for (FrameBuffer* buffer : buffers) receive_pool_.give_back(*buffer);
 }
 
 FrameBuffer* VerbsAdapter::take_send_buffer() {
@@ -103,7 +138,7 @@ FrameBuffer* VerbsAdapter::take_send_buffer() {
 }
 
 bool VerbsAdapter::poll() {
-  bool progressed = reap_receives();
+  bool progressed = reap_receives(Delivery::now);
   // A request that was not signalled still completes if it fails.
   const bool routine_check = ++polls_ % polls_per_error_check == 0;
   if (signals_awaited_ > 0 || routine_check) progressed |= reap_sends();
@@ -130,7 +165,17 @@ bool VerbsAdapter::reap_sends() {
   return !completions.empty();
 }
 
-bool VerbsAdapter::reap_receives() {
+void VerbsAdapter::reap_all() {
+  while (reap_sends()) {
+  }
+  reap_receives(Delivery::later);
+}
+
+void VerbsAdapter::forget_reads(const VerbsConnection& connection) {
+  std::erase_if(finished_reads_, [&](const auto& read) { return read.first == &connection; });
+}
+
+bool VerbsAdapter::reap_receives(Delivery delivery) {
   size_t total = 0;
   for (size_t count = batch; count == batch && total < receive_pool_.size(); total += count) {
     std::array<ibv_wc, batch> space;
@@ -139,38 +184,66 @@ bool VerbsAdapter::reap_receives() {
       auto& buffer =
           *reinterpret_cast<FrameBuffer*>(completion.wr_id);  // NOLINT(performance-no-int-to-ptr)
       if (VerbsConnection* connection = find(completion.qp_num))
-        connection->on_frame(completion, buffer.bytes);
-      receive_pool_.give_back(buffer);
+        connection->on_frame(completion, buffer, delivery);
+      if (shares_receives()) receive_pool_.give_back(buffer);
     }
     count = completions.size();
   }
-  if (total == 0) return false;
+  if (total == 0 || !shares_receives()) return total != 0;
   if (4 * total >= 3 * receive_pool_.size()) receive_pool_.grow(receive_depth_);
   // Reposting in batches keeps it off the path of most lone messages.
   if (8 * receive_pool_.available() >= receive_pool_.size()) {
-    if (const auto posted = post_receives(); !posted) break_all(posted.error());
+    if (const auto posted = refill_shared_queue(); !posted) break_all(posted.error());
   }
   return true;
 }
 
-Result<> VerbsAdapter::post_receives() {
+Result<> VerbsAdapter::refill_shared_queue() {
   while (const size_t count = std::min(batch, receive_pool_.available())) {
-    std::array<ibv_sge, batch> parts;
-    std::array<ibv_recv_wr, batch> chain;
-    for (size_t i = 0; i < count; ++i) {
-      FrameBuffer& buffer = receive_pool_.take();
-      parts[i] = {reinterpret_cast<uintptr_t>(buffer.bytes), frame_size, buffer.key};
-      chain[i] = {reinterpret_cast<uintptr_t>(&buffer), i + 1 < count ? &chain[i + 1] : nullptr,
-                  &parts[i], 1};
-    }
-    ibv_recv_wr* refused = nullptr;
-    if (const int error = ibv_post_srq_recv(receives_.get(), chain.data(), &refused)) {
-      return device_.failed(
-          Code::link_lost, error,
-          fmt::format("ibv_post_srq_recv({} buffers of {} bytes)", count, frame_size));
-    }
+    std::array<FrameBuffer*, batch> buffers;
+    for (size_t i = 0; i < count; ++i) buffers[i] = &receive_pool_.take();
+    CANDOR_TRY(post_receives(std::span(buffers).first(count), nullptr));
   }
   return {};
+}
+
+Result<> VerbsAdapter::post_receives(std::span<FrameBuffer* const> buffers, ibv_qp* pair) {
+  if (buffers.empty()) return {};
+  std::array<ibv_sge, batch> parts;
+  std::array<ibv_recv_wr, batch> chain;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    parts[i] = {reinterpret_cast<uintptr_t>(buffers[i]->bytes), frame_size, buffers[i]->key};
+    chain[i] = {reinterpret_cast<uintptr_t>(buffers[i]),
+                i + 1 < buffers.size() ? &chain[i + 1] : nullptr, &parts[i], 1};
+  }
+  ibv_recv_wr* refused = nullptr;
+  const int error = pair != nullptr ? ibv_post_recv(pair, chain.data(), &refused)
+                                    : ibv_post_srq_recv(receives_.get(), chain.data(), &refused);
+  if (error == 0) return {};
+  return device_.failed(Code::link_lost, error,
+                        fmt::format("ibv_post_{}recv({} buffers of {} bytes)",
+                                    pair != nullptr ? "" : "srq_", buffers.size(), frame_size));
+}
+
+void VerbsAdapter::read_events() {
+  while (const auto event = device_.next_event()) {
+    flight::note("asynchronous event {} on queue pair {:#x}", static_cast<int>(event->type),
+                 event->queue_pair.value_or(0));
+    if (event->queue_pair) {
+      if (VerbsConnection* connection = find(*event->queue_pair)) connection->on_event(*event);
+      continue;
+    }
+    // The adapter's retries ride out a port that is down for a moment.
+    log_.info("{} reports {}", device_.name(), event->text);
+    if (event->type == IBV_EVENT_DEVICE_FATAL || event->type == IBV_EVENT_CQ_ERR ||
+        event->type == IBV_EVENT_SRQ_ERR) {
+      break_all({.code = Code::link_lost,
+                 .step = fmt::format("ibv_get_async_event() gave {}", event->text),
+                 .cause = "the adapter, or a queue that all connections share, has failed",
+                 .fix = "(administrator) look for the adapter's messages in 'dmesg'",
+                 .device = device_.name()});
+    }
+  }
 }
 
 std::span<ibv_wc> VerbsAdapter::harvest(ibv_cq& queue, std::span<ibv_wc> space) {
@@ -189,7 +262,8 @@ VerbsConnection* VerbsAdapter::find(uint32_t queue_pair) const {
 }
 
 void VerbsAdapter::break_all(const Failure& failure) {
-  for (const auto& [number, connection] : connections_) connection->break_off(failure);
+  if (!failure_) failure_ = failure;
+  for (const auto& [number, connection] : connections_) connection->break_off({failure});
 }
 
 }  // namespace candor::link

@@ -11,6 +11,11 @@ namespace candor::link {
 
 class VerbsConnection;
 
+constexpr uint32_t deepest_send_queue = 64;
+
+// Only Link::poll() may hand bytes to the engine at once.
+enum class Delivery { now, later };
+
 class VerbsAdapter final : private regcache::Registrar {
  public:
   struct Surroundings {
@@ -29,7 +34,8 @@ class VerbsAdapter final : private regcache::Registrar {
   // Peers read its first half, into the second half of their own.
   const PinnedBlock& proof_block() const { return proof_block_; }
 
-  Result<verbs::QueuePair> create_queue_pair(uint32_t send_depth);
+  uint32_t pair_send_depth() const;
+  Result<verbs::QueuePair> create_queue_pair();
   void enroll(uint32_t queue_pair, VerbsConnection& connection) {
     connections_[queue_pair] = &connection;
   }
@@ -51,14 +57,24 @@ class VerbsAdapter final : private regcache::Registrar {
   FrameBuffer* take_send_buffer();
   void give_back(FrameBuffer& buffer) { send_pool_.give_back(buffer); }
 
-  // Delivers nothing to the streams, so either thread may call it.
+  // Without a shared receive queue, each pair keeps a few frames from the same pool.
+  bool shares_receives() const { return receives_ != nullptr; }
+  std::vector<FrameBuffer*> take_own_receives();
+  void return_own_receives(const std::vector<FrameBuffer*>& buffers);
+  // To the shared queue if `pair` is null.
+  Result<> post_receives(std::span<FrameBuffer* const> buffers, ibv_qp* pair);
+
+  // These deliver nothing to the engine, so either thread may call them.
   bool reap_sends();
+  void reap_all();
+  void read_events();
   void read_finished(VerbsConnection& connection, uint64_t token) {
     finished_reads_.emplace_back(&connection, token);
   }
 
+  void forget_reads(const VerbsConnection& connection);
+
   bool poll();
-  void break_all(const Failure& failure);
 
  private:
   VerbsAdapter(const verbs::Device& device, verbs::ProtectionDomain domain,
@@ -69,8 +85,10 @@ class VerbsAdapter final : private regcache::Registrar {
                                                 regcache::Access access) override;
 
   std::span<ibv_wc> harvest(ibv_cq& queue, std::span<ibv_wc> space);
-  bool reap_receives();
-  Result<> post_receives();
+  bool reap_receives(Delivery delivery);
+  Result<> refill_shared_queue();
+  Result<> reserve_own_receives();
+  void break_all(const Failure& failure);
   VerbsConnection* find(uint32_t queue_pair) const;
 
   const verbs::Device& device_;
@@ -88,10 +106,9 @@ class VerbsAdapter final : private regcache::Registrar {
   int outstanding_ = 0;
   int signals_awaited_ = 0;
   unsigned polls_ = 0;
+  std::optional<Failure> failure_;  // after which it takes no new connection
   std::unordered_map<uint32_t, VerbsConnection*> connections_;
   std::vector<std::pair<VerbsConnection*, uint64_t>> finished_reads_;
 };
-
-constexpr size_t proof_size = 4096;  // the largest MTU
 
 }  // namespace candor::link

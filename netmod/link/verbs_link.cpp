@@ -5,6 +5,12 @@
 namespace candor::link {
 namespace {
 
+using namespace std::chrono_literals;
+
+constexpr auto ports_lifetime = 50ms;
+// For adapters that never say that a halted pair has let go of the shared queue, as Soft-RoCE.
+constexpr auto longest_closing = 50ms;
+
 verbs::Route route_of(const connmgr::Path& path, const Settings& settings) {
   return {.port = path.local.port,
           .pkey_index = path.local.pkey_index,
@@ -21,20 +27,68 @@ verbs::Route route_of(const connmgr::Path& path, const Settings& settings) {
 
 }  // namespace
 
+const Result<std::vector<connmgr::Port>>& VerbsLink::ports() {
+  if (connmgr::Clock::now() >= ports_expire_) {
+    ports_ = hardware_.read_ports();
+    ports_expire_ = connmgr::Clock::now() + ports_lifetime;
+  }
+  return ports_;
+}
+
+// Storage and other jobs use queue pairs too.
+int VerbsLink::most_connections() const {
+  int most = INT32_MAX;
+  for (const verbs::Device& device : hardware_.devices()) {
+    most = std::min(most, device.limits().max_qp / 4 * 3 / surroundings_.ranks_on_host);
+  }
+  return std::max(most, 1);
+}
+
 Result<std::unique_ptr<connmgr::RdmaEnd>> VerbsLink::open(Stream& stream,
                                                           const connmgr::Path& path) {
   auto adapter = adapter_named(path.local.device);
   CANDOR_TRY(adapter);
-  auto pair = (*adapter)->create_queue_pair(VerbsConnection::send_depth);
+  auto pair = (*adapter)->create_queue_pair();
+  if (!pair && !closing_.empty()) {
+    closing_.clear();
+    pair = (*adapter)->create_queue_pair();
+  }
   CANDOR_TRY(pair);
   return std::make_unique<VerbsConnection>(**adapter, stream, std::move(*pair),
-                                           route_of(path, surroundings_.settings));
+                                           route_of(path, surroundings_.settings),
+                                           path.longest_message);
 }
 
 Connection& VerbsLink::adopt(std::unique_ptr<connmgr::RdmaEnd> end) {
-  auto& connection = static_cast<VerbsConnection&>(*connections_.emplace_back(std::move(end)));
+  auto& connection = static_cast<VerbsConnection&>(*end.release());
+  connections_[&connection].reset(&connection);
   connection.trust();
   return connection;
+}
+
+std::optional<connmgr::Trouble> VerbsLink::stop(Connection& connection) {
+  auto trouble = connections_.at(&connection)->stop();
+  if (trouble) ports_expire_ = {};
+  return trouble;
+}
+
+void VerbsLink::dispose(Connection& stopped) {
+  auto connection = std::move(connections_.extract(&stopped).mapped());
+  connection->adapter().read_events();
+  if (connection->is_drained()) return;
+  const auto entry = closing_.insert(closing_.end(), {std::move(connection)});
+  entry->deadline =
+      surroundings_.loop.after(longest_closing, [this, entry] { closing_.erase(entry); });
+}
+
+void VerbsLink::disconnect() {
+  for (const auto& [key, connection] : connections_) connection->abandon();
+  connections_.clear();
+  closing_.clear();
+}
+
+void VerbsLink::check() {
+  for (const auto& adapter : adapters_) adapter->reap_sends();
 }
 
 bool VerbsLink::poll() {
@@ -47,8 +101,8 @@ Result<VerbsAdapter*> VerbsLink::adapter_named(const std::string& name) {
   for (const auto& adapter : adapters_) {
     if (adapter->device().name() == name) return adapter.get();
   }
-  const auto device = std::ranges::find(hardware_.devices, name, &verbs::Device::name);
-  if (device == hardware_.devices.end()) {
+  const auto device = std::ranges::find(hardware_.devices(), name, &verbs::Device::name);
+  if (device == hardware_.devices().end()) {
     return fail(Code::protocol_error, fmt::format("looking for {}", name),
                 "the peer chose an adapter that this rank did not offer");
   }
@@ -58,9 +112,11 @@ Result<VerbsAdapter*> VerbsLink::adapter_named(const std::string& name) {
                 adapters_.empty() ? nullptr : &adapters_.front()->registrations(),
                 surroundings_.warnings, surroundings_.log});
   CANDOR_TRY(adapter);
-  auto events =
-      surroundings_.loop.watch(device->event_descriptor(), connmgr::EventLoop::Ready::to_read,
-                               [this, &opened = **adapter] { on_device_events(opened); });
+  auto events = surroundings_.loop.watch(
+      device->event_descriptor(), connmgr::EventLoop::Ready::to_read, [this, &opened = **adapter] {
+        opened.read_events();
+        closing_.remove_if([](const Closing& each) { return each.connection->is_drained(); });
+      });
   CANDOR_TRY(events);
   event_watches_.push_back(std::move(*events));
   return adapters_.emplace_back(std::move(*adapter)).get();
@@ -73,23 +129,6 @@ void VerbsLink::start_memory_watch() {
     watch_ = std::move(*watch);
   } else {
     surroundings_.log.info("registrations are not cached: {}", watch.error().cause);
-  }
-}
-
-// An event about one queue pair also fails a request, at this end or the other, and is reported
-// then.
-void VerbsLink::on_device_events(VerbsAdapter& adapter) const {
-  const verbs::Device& device = adapter.device();
-  while (const auto event = device.next_event()) {
-    surroundings_.log.info("{} reports {}", device.name(), event->text);
-    if (event->type == IBV_EVENT_DEVICE_FATAL || event->type == IBV_EVENT_CQ_ERR ||
-        event->type == IBV_EVENT_SRQ_ERR) {
-      adapter.break_all({.code = Code::link_lost,
-                         .step = fmt::format("ibv_get_async_event() gave {}", event->text),
-                         .cause = "the adapter, or a queue that all connections share, has failed",
-                         .fix = "(administrator) look for the adapter's messages in 'dmesg'",
-                         .device = device.name()});
-    }
   }
 }
 

@@ -10,22 +10,24 @@ static int release_origin(MPIR_Request* request) {
   return MPIDIG_global.origin_cbs[state->handler_id](request);
 }
 
-void MPIDI_CANDOR_sent_active(void* request, const char* error) {
-  MPIDI_CANDOR_defer_error(MPIDI_CANDOR_check_buffer(error));
+void MPIDI_CANDOR_sent_active(void* request, const struct candor_error* error) {
+  MPIDI_CANDOR_defer_error(MPIDI_CANDOR_check_operation(error));
   MPIDI_CANDOR_defer_error(release_origin(request));
 }
 
 /* ch4 would tell each member of the communicator and exit at once, before a new connection could
  * be made. The standard allows ending the whole job instead. */
-static void abort_job(const int* exit_code) {
-  MPIR_pmi_abort(*exit_code, "a rank aborted its communicator");
-  MPL_exit(*exit_code);
+void MPIDI_CANDOR_abort_job(int exit_code, const char* why) {
+  MPIR_pmi_abort(exit_code, why);
+  MPL_exit(exit_code);
 }
 
 int MPIDI_CANDOR_am_send(int rank, MPIR_Comm* comm, int handler_id, const void* header,
                          MPI_Aint header_size, const void* data, MPI_Aint count,
                          MPI_Datatype datatype, MPIR_Request* request) {
-  if (unlikely(handler_id == MPIDIG_COMM_ABORT)) abort_job(header);
+  if (unlikely(handler_id == MPIDIG_COMM_ABORT)) {
+    MPIDI_CANDOR_abort_job(*(const int*)header, "a rank aborted its communicator");
+  }
   const MPIDI_CANDOR_bytes_t bytes =
       MPIDI_CANDOR_bytes(data, count, count == 0 ? MPI_BYTE : datatype);
   void* packed = NULL;
@@ -88,7 +90,7 @@ struct candor_space MPIDI_CANDOR_place_active(int handler, void* header, size_t 
 
 void MPIDI_CANDOR_placed_active(void* request, const struct candor_status* status) {
   MPIR_Request* receive = request;
-  MPIDI_CANDOR_defer_error(MPIDI_CANDOR_check_buffer(status->error));
+  MPIDI_CANDOR_defer_error(MPIDI_CANDOR_check_operation(status->error));
   if (receive == NULL) return;
   void* packed = MPIDI_CANDOR_AM_REQUEST(receive).packed_in;
   if (packed != NULL) {

@@ -36,6 +36,8 @@ static int barrier_error;
 
 static void barrier(void) { barrier_error = MPIR_pmi_barrier(); }
 
+static void abort_job(const char* why) { MPIDI_CANDOR_abort_job(1, why); }
+
 static const struct candor_host host = {
     .fetch_card = fetch_card,
     .barrier = barrier,
@@ -47,6 +49,12 @@ static const struct candor_host host = {
     .place_active = MPIDI_CANDOR_place_active,
     .placed_active = MPIDI_CANDOR_placed_active,
     .sent_active = MPIDI_CANDOR_sent_active,
+    .abort_job = abort_job,
+    .returns_errors = MPIDI_CANDOR_returns_errors,
+    .launcher_lost = MPIDI_CANDOR_launcher_lost,
+    .local_moves = MPIDI_CANDOR_local_moves,
+    .name_envelope = MPIDI_CANDOR_name_envelope,
+    .list_local = MPIDI_CANDOR_list_local,
 };
 
 /* MPICH would only exit this rank, and hydra can then leave the others waiting for it. */
@@ -56,10 +64,22 @@ static int check_start(const char* error) {
 }
 
 static int open_transport(const int* host_of_rank) {
-  const struct candor_job job = {.rank = MPIR_Process.rank,
-                                 .ranks = MPIR_Process.size,
-                                 .host_of_rank = host_of_rank,
-                                 .uses_network = MPIR_Process.num_nodes > 1};
+  /* A rank that no launcher started has no name for its job. */
+  char id[256];
+  const char* name = MPIR_pmi_job_id();
+  if (MPIR_Process.size > 1 && name != NULL) {
+    snprintf(id, sizeof id, "%s", name);
+  } else {
+    snprintf(id, sizeof id, "process %d", (int)getpid());
+  }
+  const struct candor_job job = {
+      .rank = MPIR_Process.rank,
+      .ranks = MPIR_Process.size,
+      .host_of_rank = host_of_rank,
+      .uses_network = MPIR_Process.num_nodes > 1,
+      .uses_shared_memory = MPIR_Process.local_size > 1,
+      .threads_call_at_once = MPIR_ThreadInfo.thread_provided == MPI_THREAD_MULTIPLE,
+      .id = id};
   char card[CANDOR_CARD_SIZE];
   const int mpi_errno = check_start(candor_open(&job, &host, card, &MPIDI_CANDOR_transport));
   if (mpi_errno != MPI_SUCCESS || job.ranks == 1) return mpi_errno;

@@ -10,6 +10,10 @@ static struct candor_envelope pattern_of(int source, int tag, const MPIR_Comm* c
                                   tag == MPI_ANY_TAG ? CANDOR_ANY : tag};
 }
 
+static int peer_of(int source, MPIR_Comm* comm) {
+  return source == MPI_ANY_SOURCE ? CANDOR_ANY : MPIDI_CANDOR_peer(comm, source);
+}
+
 static MPIR_Request* create_request(MPIR_Request_kind_t kind, MPIR_Comm* comm) {
   MPIR_Request* request = NULL;
   MPIDI_CH4_REQUEST_CREATE(request, kind, 0, 2);
@@ -83,7 +87,7 @@ void MPIDI_CANDOR_deliver(void* request, const struct candor_status* status, con
   MPIR_Request* receive = request;
   const MPIDI_CANDOR_bytes_t bytes = match(receive, status);
   if (unlikely(status->error != NULL)) {
-    note_error(receive, MPIDI_CANDOR_check_buffer(status->error));
+    note_error(receive, MPIDI_CANDOR_check_operation(status->error));
   } else if (!bytes.contiguous) {
     const int mpi_errno =
         MPIDI_CANDOR_align(&data, bytes.size, &MPIDI_CANDOR_REQUEST(receive).packed);
@@ -106,7 +110,7 @@ struct candor_space MPIDI_CANDOR_place(void* request, const struct candor_status
 void MPIDI_CANDOR_placed(void* request, const struct candor_status* status) {
   MPIR_Request* receive = request;
   const void* packed = MPIDI_CANDOR_REQUEST(receive).packed;
-  note_error(receive, MPIDI_CANDOR_check_buffer(status->error));
+  note_error(receive, MPIDI_CANDOR_check_operation(status->error));
   if (packed != NULL && status->error == NULL) note_error(receive, unpack(receive, packed));
   complete(receive);
 }
@@ -120,8 +124,8 @@ int MPIDI_CANDOR_irecv(void* buf, MPI_Aint count, MPI_Datatype datatype, int ran
   *request = receive;
   set_buffer(receive, buf, count, datatype);
   struct candor_operation** posted = &MPIDI_CANDOR_REQUEST(receive).operation;
-  const int mpi_errno =
-      MPIDI_CANDOR_check(candor_receive(MPIDI_CANDOR_transport, &pattern, receive, posted));
+  const int mpi_errno = MPIDI_CANDOR_check(
+      candor_receive(MPIDI_CANDOR_transport, &pattern, peer_of(rank, comm), receive, posted));
   if (partner == NULL) {
     MPIDI_CANDOR_UNLOCK();
   } else if (!MPIR_Request_is_complete(receive)) { /* else ch4 settles the partner itself */
@@ -147,11 +151,12 @@ int MPIDI_CANDOR_cancel_recv(MPIR_Request* request) {
 int MPIDI_CANDOR_probe(int source, int tag, MPIR_Comm* comm, int attr, int* flag,
                        MPIR_Request** message, MPI_Status* status) {
   const struct candor_envelope pattern = pattern_of(source, tag, comm, attr);
-  struct candor_status found_status;
+  struct candor_status found_status = {.error = NULL};
   struct candor_operation* found = NULL;
   MPIDI_CANDOR_LOCK();
-  const int mpi_errno = MPIDI_CANDOR_check(
-      candor_probe(MPIDI_CANDOR_transport, &pattern, message != NULL, &found_status, &found));
+  const int mpi_errno =
+      MPIDI_CANDOR_check(candor_probe(MPIDI_CANDOR_transport, &pattern, peer_of(source, comm),
+                                      message != NULL, &found_status, &found));
   *flag = found != NULL;
   if (message != NULL) *message = NULL;
   if (found != NULL && message != NULL) {
@@ -162,7 +167,9 @@ int MPIDI_CANDOR_probe(int source, int tag, MPIR_Comm* comm, int attr, int* flag
   MPIDI_CANDOR_UNLOCK();
   if (found != NULL && status != MPI_STATUS_IGNORE)
     set_status(status, &found_status, found_status.size);
-  return mpi_errno;
+  return found != NULL || mpi_errno != MPI_SUCCESS
+             ? mpi_errno
+             : MPIDI_CANDOR_check_operation(found_status.error);
 }
 
 int MPIDI_CANDOR_imrecv(void* buf, MPI_Aint count, MPI_Datatype datatype, MPIR_Request* message) {

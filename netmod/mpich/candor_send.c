@@ -1,9 +1,9 @@
 /* Tagged sends. */
 #include "candor_shim.h"
 
-void MPIDI_CANDOR_sent(void* request, const char* error) {
+void MPIDI_CANDOR_sent(void* request, const struct candor_error* error) {
   MPIR_Request* send = request;
-  send->status.MPI_ERROR = MPIDI_CANDOR_check_buffer(error);
+  send->status.MPI_ERROR = MPIDI_CANDOR_check_operation(error);
   MPL_free(MPIDI_CANDOR_REQUEST(send).packed);
   MPIDI_Request_complete_fast(send);
 }

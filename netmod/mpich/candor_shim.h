@@ -23,8 +23,12 @@ static inline int MPIDI_CANDOR_check(const char* error) {
   return likely(error == NULL) ? MPI_SUCCESS : MPIDI_CANDOR_make_error(MPI_ERR_OTHER, error);
 }
 
-static inline int MPIDI_CANDOR_check_buffer(const char* error) {
-  return likely(error == NULL) ? MPI_SUCCESS : MPIDI_CANDOR_make_error(MPI_ERR_BUFFER, error);
+static inline int MPIDI_CANDOR_check_operation(const struct candor_error* error) {
+  if (likely(error == NULL)) return MPI_SUCCESS;
+  return MPIDI_CANDOR_make_error(error->kind == CANDOR_BUFFER_FAULT ? MPI_ERR_BUFFER
+                                 : error->kind == CANDOR_PEER_DIED  ? MPI_ERR_PROC_ABORTED
+                                                                    : MPI_ERR_OTHER,
+                                 error->text);
 }
 
 static inline int MPIDI_CANDOR_peer(MPIR_Comm* comm, int rank) {
@@ -62,10 +66,16 @@ int MPIDI_CANDOR_align(const void** data, size_t size, void** copy);
 void MPIDI_CANDOR_deliver(void* request, const struct candor_status* status, const void* data);
 struct candor_space MPIDI_CANDOR_place(void* request, const struct candor_status* status);
 void MPIDI_CANDOR_placed(void* request, const struct candor_status* status);
-void MPIDI_CANDOR_sent(void* request, const char* error);
+void MPIDI_CANDOR_sent(void* request, const struct candor_error* error);
 void MPIDI_CANDOR_deliver_active(int handler, void* header, const void* data, size_t size);
 struct candor_space MPIDI_CANDOR_place_active(int handler, void* header, size_t size);
 void MPIDI_CANDOR_placed_active(void* request, const struct candor_status* status);
-void MPIDI_CANDOR_sent_active(void* request, const char* error);
+void MPIDI_CANDOR_sent_active(void* request, const struct candor_error* error);
+
+void MPIDI_CANDOR_abort_job(int exit_code, const char* why);
+bool MPIDI_CANDOR_returns_errors(void);
+uint64_t MPIDI_CANDOR_local_moves(void);
+void MPIDI_CANDOR_name_envelope(const struct candor_envelope* envelope, char* text, size_t size);
+size_t MPIDI_CANDOR_list_local(struct candor_pending* pending, size_t most, bool racing);
 
 #endif

@@ -47,7 +47,7 @@ TEST_F(GuestHosts, AreNotConnectedByInit) {
 
 TEST_F(GuestHosts, FindEachOtherAndShareOneReport) {
   const Outcome outcome =
-      launch("ring", {{"CANDOR_LOG", "info"}, {"CANDOR_PORT_RANGE", "5000:5001"}});
+      launch("ring", {{"CANDOR_LOG", "trace"}, {"CANDOR_PORT_RANGE", "5000:5001"}});
   EXPECT_TRUE(passed(outcome, {"warning[no-rdma]"}));
   EXPECT_THAT(outcome.output, HasSubstr("where:  ranks 0-3 on node[0-1]\n"));
   EXPECT_EQ(outcome.lines("over tcp").size(), 4);

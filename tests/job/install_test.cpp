@@ -10,7 +10,7 @@ namespace {
 using testing::HasSubstr;
 
 const Environment over_tcp{
-    {"MPIR_CVAR_NOLOCAL", "1"}, {"CANDOR_LINK", "tcp"}, {"CANDOR_LOG", "info"}};
+    {"MPIR_CVAR_NOLOCAL", "1"}, {"CANDOR_LINK", "tcp"}, {"CANDOR_LOG", "trace"}};
 
 // Prints the library's version, and a sum that has been through MPI-IO.
 constexpr const char* c_program = R"(#include <mpi.h>

@@ -6,7 +6,7 @@ namespace candor {
 namespace {
 
 const Environment two_cliques{{"MPIR_CVAR_NUM_CLIQUES", "2"}};
-const Environment verbose{{"CANDOR_LOG", "info"}};
+const Environment verbose{{"CANDOR_LOG", "trace"}};
 
 using Messages = OnLink;
 RUN_ON_BOTH_LINKS(Messages);

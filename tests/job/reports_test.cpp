@@ -81,7 +81,7 @@ TEST(GuestReports, OnlyTheRankWithoutAnAdapterUsesTcp) {
   const Outcome outcome =
       run(Job{{"all_at_once"},
               3,
-              {{"CANDOR_LOG", "info"}},
+              {{"CANDOR_LOG", "trace"}},
               before_each_rank("[ $PMI_RANK = 2 ] && export CANDOR_DEVICE=^rxe0")});
   EXPECT_TRUE(passed(outcome, {"warning[no-rdma]"}));
   EXPECT_THAT(outcome.output, HasSubstr("where:  rank 2 on "));

@@ -27,7 +27,7 @@ Side::Side(const std::string& kind) {
     tcp.emplace();
   } else {
     settings.qp_timeout = 14;
-    verbs.emplace(must(connmgr::find_rdma_hardware(settings)),
+    verbs.emplace(must(connmgr::Hardware::open(settings)),
                   VerbsLink::Surroundings{settings, 1, *loop, *this, log});
   }
 }
@@ -52,12 +52,12 @@ void LinkTest::connect(RecordingStream& from_left, RecordingStream& from_right) 
     from_right.connection = must(right.tcp->adopt(from_right, std::move(answering)));
     return;
   }
-  const auto path = connmgr::choose_paths(left.verbs->ports(), right.verbs->ports()).paths.at(0);
+  const auto path = connmgr::choose_paths(*left.verbs->ports(), *right.verbs->ports()).paths.at(0);
   auto ours = must(left.verbs->open(from_left, path));
   auto theirs = must(right.verbs->open(from_right, reversed(path)));
   must(ours->connect(theirs->endpoint()));
   must(theirs->connect(ours->endpoint()));
-  must(ours->start_proof());
+  ours->start_proof();
   ASSERT_TRUE(run_until([&] { return must(ours->proof_passed()); }));
   from_left.connection = &left.verbs->adopt(std::move(ours));
   from_right.connection = &right.verbs->adopt(std::move(theirs));

@@ -21,6 +21,7 @@ class RecordingStream final : public Stream {
   void write(Bytes bytes) { std::ranges::copy(bytes, outbox.append(bytes.size())); }
 
   void consume(Bytes bytes) override { arrived.insert(arrived.end(), bytes.begin(), bytes.end()); }
+  void keep(Bytes bytes) override { consume(bytes); }
   Landing landing() const override { return {}; }
   void landed(size_t /*size*/) override {}
   void landing_vanished() override {}

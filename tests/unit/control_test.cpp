@@ -47,7 +47,7 @@ class Control : public testing::Test {
   std::unique_ptr<EventLoop> loop = EventLoop::create(lock).value();
   Self self{.card = make_card().value()};
   std::vector<std::unique_ptr<Channel>> admitted;
-  Listener listener{*loop, self.card.token,
+  Listener listener{*loop, self.card.token, nullptr,
                     [this](std::unique_ptr<Channel> channel, const ControlMessage& first) {
                       channel->on_message([](const auto&) {});
                       channel->send(first);

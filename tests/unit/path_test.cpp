@@ -8,6 +8,7 @@ namespace candor::connmgr {
 namespace {
 
 using testing::ElementsAre;
+using testing::Field;
 using testing::HasSubstr;
 
 PortAddress at(Fabric fabric, uint8_t index, const std::string& gid) {
@@ -43,7 +44,8 @@ TEST(Path, PartitionsMatchByValueAndNeedAFullMember) {
   EXPECT_EQ(path.local.pkey_index, 2);
   EXPECT_EQ(path.remote.pkey_index, 4);
   const Port limited = infiniband(3, "fe80::1", {{0, 0x7fff}});
-  EXPECT_THAT(choose_paths({limited}, {limited}).refusals, ElementsAre(HasSubstr("no partition")));
+  EXPECT_THAT(choose_paths({limited}, {limited}).refusals,
+              ElementsAre(Field(&Refusal::code, Code::pkey_mismatch)));
 }
 
 TEST(Path, RocePrefersRoutableAddressesOnTheNearestSubnet) {
@@ -78,7 +80,9 @@ TEST(Path, PairsLikeWithLikeAndTakesTheSmallerLimits) {
   ASSERT_EQ(choice.paths.size(), 1);
   EXPECT_EQ(choice.paths[0].mtu, 1024);
   EXPECT_EQ(choice.paths[0].read_depth, 4);
-  EXPECT_THAT(choice.refusals, ElementsAre(HasSubstr("ib:1 and eth:1: they share no link layer")));
+  EXPECT_THAT(
+      choice.refusals,
+      ElementsAre(Field(&Refusal::text, HasSubstr("ib:1 and eth:1: they share no link layer"))));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "connmgr/report_tree.h"
+#include "connmgr/relatives.h"
 
 namespace candor {
 namespace {
@@ -48,11 +48,11 @@ TEST(ReportTree, ClimbsFromTheHostsFirstRankToRankZero) {
   std::vector<int> hosts(4000);
   for (size_t rank = 0; rank < hosts.size(); ++rank)
     hosts[rank] = 9000 - static_cast<int>(rank) / 2;
-  EXPECT_THAT(connmgr::report_ancestors(0, hosts), ElementsAre());
-  EXPECT_THAT(connmgr::report_ancestors(1, hosts), ElementsAre(0));
-  EXPECT_THAT(connmgr::report_ancestors(64, hosts), ElementsAre(0));
-  EXPECT_THAT(connmgr::report_ancestors(3999, hosts), ElementsAre(3998, 124, 2, 0));
-  EXPECT_THAT(connmgr::report_ancestors(3, std::vector{5, 6, 5, 6}), ElementsAre(1, 0));
+  EXPECT_THAT(connmgr::find_relatives(0, hosts).ancestors, ElementsAre());
+  EXPECT_THAT(connmgr::find_relatives(1, hosts).ancestors, ElementsAre(0));
+  EXPECT_THAT(connmgr::find_relatives(64, hosts).ancestors, ElementsAre(0));
+  EXPECT_THAT(connmgr::find_relatives(3999, hosts).ancestors, ElementsAre(3998, 124, 2, 0));
+  EXPECT_THAT(connmgr::find_relatives(3, std::vector{5, 6, 5, 6}).ancestors, ElementsAre(1, 0));
 }
 
 }  // namespace

@@ -1,0 +1,24 @@
+#include "connmgr/rank_state.h"
+
+#include <fmt/format.h>
+
+namespace candor::connmgr {
+
+std::string describe(const Pending& pending) {
+  using Role = Pending::Role;
+  std::string text = pending.role == Role::send      ? "send"
+                     : pending.role == Role::receive ? "receive"
+                                                     : "unmatched message";
+  if (pending.size != 0) text += fmt::format(" of {} bytes", pending.size);
+  text += pending.role == Role::send ? " to " : " from ";
+  if (pending.peer >= 0) {
+    text += fmt::format("rank {}", pending.peer);
+  } else {
+    text +=
+        pending.source < 0 ? "any rank" : fmt::format("its communicator's rank {}", pending.source);
+  }
+  if (pending.one_sided) return text + ", one-sided or partitioned";
+  return pending.envelope_name.empty() ? text : text + ", " + pending.envelope_name;
+}
+
+}  // namespace candor::connmgr

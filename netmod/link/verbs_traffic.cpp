@@ -1,0 +1,217 @@
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "diag/counters.h"
+#include "netmod/link/guarded_copy.h"
+#include "netmod/link/verbs_connection.h"
+
+namespace candor::link {
+namespace {
+
+// Positions in the stream, modulo the width of their fields.
+struct FrameHeader {
+  uint32_t position : 31;
+  uint32_t wants_acknowledgement : 1;
+  uint32_t received;
+};
+constexpr uint32_t position_mask = (1U << 31) - 1;
+
+constexpr uint64_t most_unacknowledged = uint64_t{128} << 10;
+constexpr uint64_t worth_acknowledging = 512;
+constexpr unsigned signal_period = 16;
+constexpr unsigned most_buffers_held = 16;  // so that a peer that is not receiving starves no other
+
+constexpr size_t longest_chain = 8;
+constexpr size_t longest_inline = 256;
+
+}  // namespace
+
+struct VerbsConnection::Chain {
+  std::array<ibv_send_wr, longest_chain> requests;
+  std::array<ibv_sge, longest_chain> parts;
+  std::array<std::byte, longest_inline> inline_frame;  // only the last frame can be this short
+  size_t size = 0;
+};
+
+void VerbsConnection::read(const RemoteRead& read) {
+  for (size_t at = 0; at < read.into.size(); at += longest_message_) {
+    Read& part = waiting_reads_.emplace_back(Read{read, read.into.size() - at <= longest_message_});
+    part.into = read.into.subspan(at, std::min<size_t>(longest_message_, read.into.size() - at));
+    part.remote_address += at;
+  }
+}
+
+bool VerbsConnection::flush() {
+  while (has_work() && !trouble_ && stage_ != Stage::stopped) {
+    if (!post_chain() && !adapter_.reap_sends()) return false;
+  }
+  return true;
+}
+
+// Only a signalled request tells us that those before it have arrived.
+bool VerbsConnection::settled() {
+  settling_ = true;
+  must_speak_ |= unsignalled_ != 0;
+  return flush() && !trouble_ && retired_ == posted_;
+}
+
+bool VerbsConnection::post_chain() {
+  Chain chain;
+  const auto can_add = [&] { return chain.size < longest_chain && has_room(); };
+  // More reads than the peer can serve at once would hold up the frames behind them.
+  while (!waiting_reads_.empty() && running_reads_.size() < route_.read_depth && can_add())
+    add_read(chain);
+  while (stage_ == Stage::trusted && (stream_.outbox.unsent() != 0 || must_speak_) && can_add() &&
+         add_frame(chain)) {
+  }
+  if (chain.size == 0) return false;
+
+  // One signal covers the chain. Buffers need it soon; inline frames only need their slots back.
+  Posted& last = ring_[(posted_ - 1) % ring_.size()];
+  if (!last.signalled && (buffers_held_ != 0 || unsignalled_ >= signal_period || settling_ ||
+                          adapter_.must_signal() || 2 * (posted_ - retired_) >= send_depth_)) {
+    chain.requests[chain.size - 1].send_flags |= IBV_SEND_SIGNALED;
+    adapter_.count_retired(false);
+    adapter_.count_posted(last.signalled = true);
+    unsignalled_ = 0;
+  }
+  if (const auto posted = pair_->post(chain.requests[0]); !posted) break_off({posted.error()});
+  return true;
+}
+
+void VerbsConnection::add_read(Chain& chain) {
+  const Read& read = waiting_reads_.front();
+  add(chain,
+      {reinterpret_cast<uintptr_t>(read.into.data()), static_cast<uint32_t>(read.into.size()),
+       read.local_key},
+      {.opcode = IBV_WR_RDMA_READ,
+       .send_flags = IBV_SEND_SIGNALED,
+       .wr = {.rdma = {read.remote_address, read.remote_key}}},
+      {.read = true, .signalled = true});
+  running_reads_.splice(running_reads_.end(), waiting_reads_, waiting_reads_.begin());
+}
+
+bool VerbsConnection::add_frame(Chain& chain) {
+  if (sizeof(FrameHeader) + stream_.outbox.unsent() <=
+      std::min<size_t>(pair_->inline_limit(), longest_inline)) {
+    const auto size = static_cast<uint32_t>(fill(chain.inline_frame));
+    add(chain, {reinterpret_cast<uintptr_t>(chain.inline_frame.data()), size},
+        {.opcode = IBV_WR_SEND, .send_flags = IBV_SEND_INLINE}, {});
+    return false;
+  }
+  FrameBuffer* buffer = buffers_held_ < most_buffers_held ? adapter_.take_send_buffer() : nullptr;
+  if (buffer == nullptr) return false;
+  ++buffers_held_;
+  const auto size =
+      static_cast<uint32_t>(fill({buffer->bytes, std::min<size_t>(frame_size, longest_message_)}));
+  add(chain, {reinterpret_cast<uintptr_t>(buffer->bytes), size, buffer->key},
+      {.opcode = IBV_WR_SEND}, {.buffer = buffer});
+  return true;
+}
+
+size_t VerbsConnection::fill(std::span<std::byte> frame) {
+  Outbox& outbox = stream_.outbox;
+  FrameHeader header{static_cast<uint32_t>(outbox.sent() & position_mask), 0,
+                     static_cast<uint32_t>(stream_.received)};
+  size_t size = sizeof header;
+  while (size < frame.size() && outbox.unsent() != 0) {
+    const auto [bytes, lent] = outbox.piece_at(outbox.sent());
+    const size_t count = std::min(bytes.size(), frame.size() - size);
+    if (!lent) {
+      std::memcpy(&frame[size], bytes.data(), count);
+    } else if (!copy_from_user(&frame[size], bytes.data(), count)) {
+      stream_.loan_vanished(outbox.spoil(outbox.sent()));
+      continue;
+    }
+    // The loan's owner is waiting to hear that it has arrived.
+    if (lent && count == bytes.size()) header.wants_acknowledgement = 1;
+    size += count;
+    outbox.mark_sent(count);
+  }
+  std::memcpy(frame.data(), &header, sizeof header);
+  acknowledged_ = stream_.received;
+  must_speak_ = false;
+  ++counters.frames_posted;
+  return size;
+}
+
+void VerbsConnection::add(Chain& chain, ibv_sge part, ibv_send_wr request, Posted posted) {
+  const size_t index = chain.size++;
+  request.wr_id = posted_;
+  request.sg_list = &(chain.parts[index] = part);
+  request.num_sge = 1;
+  chain.requests[index] = request;
+  if (index > 0) chain.requests[index - 1].next = &chain.requests[index];
+  ring_[posted_++ % ring_.size()] = posted;
+  unsignalled_ = posted.signalled ? 0 : unsignalled_ + 1;
+  adapter_.count_posted(posted.signalled);
+}
+
+void VerbsConnection::on_sent(const ibv_wc& completion) {
+  if (completion.wr_id < retired_ || completion.wr_id >= posted_) return;
+  const Posted request = ring_[completion.wr_id % ring_.size()];
+  while (retired_ <= completion.wr_id) retire_one();
+  if (completion.status != IBV_WC_SUCCESS) [[unlikely]]
+    return on_failed_completion(completion, &request);
+  if (!request.read) return;
+  const Read& read = running_reads_.front();
+  if (stage_ == Stage::proving) largest_proved_ = read.into.size();
+  if (stage_ == Stage::trusted && read.is_last_part) adapter_.read_finished(*this, read.token);
+  running_reads_.pop_front();
+}
+
+void VerbsConnection::retire_one() {
+  const Posted& posted = ring_[retired_++ % ring_.size()];
+  adapter_.count_retired(posted.signalled);
+  if (posted.buffer == nullptr) return;
+  adapter_.give_back(*posted.buffer);
+  --buffers_held_;
+}
+
+void VerbsConnection::on_frame(const ibv_wc& completion, FrameBuffer& buffer, Delivery delivery) {
+  if (completion.status != IBV_WC_SUCCESS) [[unlikely]]
+    return on_failed_completion(completion, nullptr);
+  const Bytes frame(buffer.bytes, completion.byte_len);
+  if (stage_ == Stage::trusted) [[likely]] {
+    take_frame(frame, delivery);
+  } else if (stage_ == Stage::proving) {
+    early_frames_.emplace_back(frame.begin(), frame.end());
+  }
+  if (own_receives_.empty() || stage_ == Stage::stopped) return;
+  if (const auto posted = adapter_.post_receives(std::array{&buffer}, &pair_->handle()); !posted)
+    break_off({posted.error()});
+}
+
+void VerbsConnection::take_frame(Bytes frame, Delivery delivery) {
+  FrameHeader header{};
+  if (frame.size() >= sizeof header) std::memcpy(&header, frame.data(), sizeof header);
+  const Outbox& outbox = stream_.outbox;
+  const uint64_t delivered =
+      outbox.released() + static_cast<uint32_t>(header.received - outbox.released());
+  if (frame.size() < sizeof header || header.position != (stream_.received & position_mask) ||
+      delivered > outbox.sent()) [[unlikely]] {
+    return break_off({{Code::protocol_error,
+                       fmt::format("checking a frame of {} bytes at position {} of {}",
+                                   frame.size(), uint32_t{header.position}, stream_.received),
+                       "a frame is out of sequence"}});
+  }
+  stream_.release(delivered);
+  const Bytes bytes = frame.subspan(sizeof header);
+  stream_.received += bytes.size();
+  if (header.wants_acknowledgement || stream_.received - acknowledged_ >= most_unacknowledged)
+    acknowledge();
+  delivery == Delivery::now ? stream_.consume(bytes) : stream_.keep(bytes);
+}
+
+void VerbsConnection::acknowledge_if_owed() {
+  if (stage_ == Stage::trusted && stream_.received - acknowledged_ >= worth_acknowledging)
+    acknowledge();
+}
+
+void VerbsConnection::acknowledge() {
+  must_speak_ = true;
+  stream_.needs_flush();
+}
+
+}  // namespace candor::link

@@ -1,0 +1,49 @@
+// Decides from ranks' own accounts whether they are stalled, and puts the cycle into words.
+//
+// MPICH does not say which of a rank's requests it is blocked on. So a rank is stalled only if
+// every rank that it could be waiting for is stalled too.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <set>
+
+#include "connmgr/rank_state.h"
+#include "diag/failure.h"
+
+namespace candor {
+
+struct Stall {
+  Failure failure;
+  std::set<int> ranks;
+  std::set<std::string> hosts;
+};
+
+class StallSearch {
+ public:
+  StallSearch(connmgr::RankState own, double patience);
+
+  std::optional<int> next_to_ask();
+  void hear(connmgr::RankState state);
+  void abandon() { abandoned_ = true; }
+  // Otherwise, once every rank that was asked has been heard, there is a stall.
+  bool is_abandoned() const { return abandoned_; }
+
+  Stall describe() const;
+
+ private:
+  void include(int rank);
+  std::optional<int> blocker_of(int rank) const;
+  std::string describe_wait(int rank) const;
+
+  int self_;
+  int ranks_;
+  double patience_;
+  bool abandoned_ = false;
+  int next_of_all_;  // once some rank may wait for anybody, all are asked in order
+  std::set<int> included_;
+  std::deque<int> unasked_;
+  std::map<int, connmgr::RankState> states_;
+};
+
+}  // namespace candor

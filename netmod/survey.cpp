@@ -1,0 +1,104 @@
+#include "netmod/survey.h"
+
+#include <unistd.h>
+
+namespace candor {
+namespace {
+
+using namespace std::chrono_literals;
+using connmgr::Activity;
+using connmgr::Clock;
+using Depth = connmgr::Inquiry::Depth;
+
+constexpr size_t most_in_summary = 16;
+constexpr size_t most_in_detail = 1000;
+// However many ranks wait for this one, it is asked about 50 times a second.
+constexpr auto time_per_inquiry = 20ms;
+
+double seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
+
+}  // namespace
+
+std::vector<candor_pending> Survey::list_local(bool racing) const {
+  std::vector<candor_pending> pending(rank_.uses_shared_memory ? most_in_detail : 0);
+  pending.resize(rank_.host.list_local(pending.data(), pending.size(), racing));
+  return {pending.begin(), pending.end()};
+}
+
+void Survey::note_local_queues() {
+  local_ = list_local(false);
+  local_wait_number_ = pulse_.wait_number();
+}
+
+connmgr::RankState Survey::answer(const connmgr::Inquiry& inquiry) {
+  if (switchboard_ != nullptr) switchboard_->check_links();
+  connmgr::RankState answer = state(inquiry.depth);
+  const auto now = Clock::now();
+  next_free_turn_ = std::max(next_free_turn_, now) + time_per_inquiry;
+  answer.ask_again_in = seconds(next_free_turn_ - now);
+  if (inquiry.wants_cards) answer.cards = cards_;
+  return answer;
+}
+
+connmgr::RankState Survey::state(Depth depth) {
+  connmgr::RankState state{.rank = rank_.self.rank,
+                           .ranks = rank_.self.ranks,
+                           .job = rank_.job,
+                           .host = rank_.self.host,
+                           .pid = getpid(),
+                           .activity = pulse_.activity(),
+                           .seconds = seconds(pulse_.time_in_activity())};
+  if (!engine_.is_running()) {
+    if (state.activity != Activity::waiting) state.seconds = 0;
+    state.activity = Activity::finalizing;
+  }
+  if (depth == Depth::alive) return state;
+  add_waits(state, depth == Depth::detail ? most_in_detail : most_in_summary);
+  if (switchboard_ != nullptr) add_connections(state, depth == Depth::detail);
+  if (depth != Depth::detail) return state;
+  state.registered_bytes = switchboard_ != nullptr ? switchboard_->registered_bytes() : 0;
+#define CANDOR_COPY(name, meaning) state.counters[#name] = counters.name;
+  CANDOR_COUNTERS(CANDOR_COPY)
+#undef CANDOR_COPY
+  return state;
+}
+
+void Survey::add_waits(connmgr::RankState& state, size_t most_listed) {
+  std::set<int> awaited;
+  std::array<size_t, CANDOR_UNMATCHED + 1> listed{};
+  const auto add = [&](const engine::Operation& operation, bool shared_memory) {
+    ++state.pending_in_all;
+    if (operation.role != CANDOR_UNMATCHED) awaited.insert(operation.peer);
+    if (listed[operation.role]++ >= most_listed) return;
+    state.pending.emplace_back(rank_.as_pending(operation)).shared_memory = shared_memory;
+  };
+  engine_.for_each([&](const engine::Operation& operation) { add(operation, false); });
+  const bool noted =
+      pulse_.activity() == Activity::waiting && local_wait_number_ == pulse_.wait_number();
+  for (const candor_pending& each : noted ? local_ : list_local(true)) {
+    add({each.role, each.peer, each.size, each.envelope}, true);
+  }
+  state.waits_for_any = awaited.erase(CANDOR_ANY) != 0 || awaited.empty();
+  state.waits_for.assign(awaited.begin(), awaited.end());
+  if (rank_.uses_shared_memory) state.may_wait_for = rank_.relatives.host_mates;
+}
+
+void Survey::add_connections(connmgr::RankState& state, bool listed) {
+  constexpr std::array carriers{"none", "tcp", "verbs"};
+  for (const auto& [rank, pair] : switchboard_->connector().pairs()) {
+    const engine::Peer* peer = engine_.known_peer(rank);
+    if (peer == nullptr) continue;
+    const bool failed = pair.state().phase == connmgr::Phase::failed;
+    if (peer->one_sided) state.may_wait_for.push_back(rank);
+    state.has_traffic |= !failed && (pair.state().needed || peer->is_linked() ||
+                                     engine::Engine::is_transferring(*peer));
+    if (!listed) continue;
+    state.connections.push_back(
+        {rank, failed ? "failed" : carriers[static_cast<size_t>(pair.carrier())],
+         !failed && pair.state().phase != connmgr::Phase::quiet, pair.state().epoch,
+         peer->outbox.sent(), peer->received, peer->outbox.unsent(), peer->credit});
+  }
+  std::ranges::sort(state.connections, {}, &connmgr::ConnectionState::peer);
+}
+
+}  // namespace candor
