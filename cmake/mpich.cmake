@@ -10,6 +10,12 @@ endif()
 set(CANDOR_CACHE_DIR "${default_cache}" CACHE PATH "Where MPICH is downloaded and compiled")
 set(CANDOR_MPICH_SOURCE "" CACHE PATH "An MPICH 4.2.1 tarball or folder; downloaded if empty")
 set(CANDOR_MPICH_OPTIONS "" CACHE STRING "More options for MPICH's configure")
+# Not detected, since an install that links libpmix does not start on a host without it.
+set(CANDOR_PMIX "" CACHE PATH "The prefix of OpenPMIx, for launchers that speak only PMIx")
+if(CANDOR_PMIX AND NOT EXISTS "${CANDOR_PMIX}/include/pmix.h")
+  message(FATAL_ERROR "CANDOR_PMIX is '${CANDOR_PMIX}', which has no include/pmix.h. "
+                      "'pkg-config --variable=prefix pmix' prints the folder to give.")
+endif()
 
 foreach(path CANDOR_CACHE_DIR CMAKE_BINARY_DIR CMAKE_INSTALL_PREFIX)
   if(${path} MATCHES "[ \t'\"$]")

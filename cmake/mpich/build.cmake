@@ -20,6 +20,12 @@ function(add_shim)
   set(netmod ${work}/source/src/mpid/ch4/netmod/candor)
   file(MAKE_DIRECTORY ${netmod})
   run("adding the shim" ${work} ${CMAKE_COMMAND} -E copy_if_different ${shim} ${netmod})
+  file(GLOB sources RELATIVE ${checkout}/netmod/mpich ${checkout}/netmod/mpich/*.c)
+  list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"\n")
+  # In one unit, two files' static variables of the same name would silently be one.
+  string(JOIN "" text "#include \"candor_shim.h\"\n"
+         "#pragma GCC diagnostic error \"-Wredundant-decls\"\n" ${sources})
+  file(CONFIGURE OUTPUT ${netmod}/whole_shim.c CONTENT "${text}")
 endfunction()
 
 function(configure_afresh)
@@ -58,6 +64,10 @@ set(configure_options
     --prefix=${placeholder} --with-device=ch4:candor --with-ch4-max-vcis=1 --with-pm=hydra
     --enable-cxx --enable-fortran=all --enable-romio --disable-static --disable-maintainer-mode
     --without-cuda --without-hip --without-ze ${compilers} ${extra_options})
+if(pmix)
+  # Without its own PMI library as well, MPICH would speak only PMIx.
+  list(APPEND configure_options --with-pmix=${pmix} --with-pmilib=mpich)
+endif()
 
 file(MAKE_DIRECTORY ${cache})
 file(LOCK ${cache}/mpich.lock)

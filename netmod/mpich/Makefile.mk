@@ -1,13 +1,8 @@
 if BUILD_CH4_NETMOD_CANDOR
 
+## The build writes whole_shim.c, which includes every .c file here, so a new one needs no configure.
 mpi_core_sources += src/mpid/ch4/netmod/candor/func_table.c \
-                    src/mpid/ch4/netmod/candor/candor_am.c \
-                    src/mpid/ch4/netmod/candor/candor_data.c \
-                    src/mpid/ch4/netmod/candor/candor_generic.c \
-                    src/mpid/ch4/netmod/candor/candor_init.c \
-                    src/mpid/ch4/netmod/candor/candor_recv.c \
-                    src/mpid/ch4/netmod/candor/candor_send.c \
-                    src/mpid/ch4/netmod/candor/candor_spawn.c
+                    src/mpid/ch4/netmod/candor/whole_shim.c
 
 errnames_txt_files += src/mpid/ch4/netmod/candor/errnames.txt
 
