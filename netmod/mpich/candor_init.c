@@ -34,7 +34,7 @@ static void fetch_card(int peer, char card[CANDOR_CARD_SIZE]) {
 
 static int barrier_error;
 
-static void barrier(void) { barrier_error = MPIR_pmi_barrier(); }
+static void barrier(void) { barrier_error = MPIDI_CANDOR_launcher_barrier(); }
 
 static const struct candor_host host = {
     .fetch_card = fetch_card,

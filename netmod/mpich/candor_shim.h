@@ -34,6 +34,12 @@ static inline int MPIDI_CANDOR_peer(MPIR_Comm* comm, int rank) {
   return peer;
 }
 
+/* Whether the launcher knows that `peer` has died; false under one that cannot say. It is a round
+ * trip to mpiexec, so ask seldom, with the lock held. */
+bool MPIDI_CANDOR_launcher_lost(int peer);
+/* PMI's barrier, for another thread. Until it returns, the launcher cannot say. */
+int MPIDI_CANDOR_launcher_barrier(void);
+
 /* A user's buffer as the core needs it: contiguous bytes. */
 typedef struct {
   void* start;
