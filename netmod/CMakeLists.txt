@@ -1,12 +1,12 @@
 add_library(candor_core STATIC
-  transport.cpp
+  launcher.cpp transport.cpp
   engine/buffer_faults.cpp engine/engine.cpp engine/fetcher.cpp engine/flow_control.cpp
   engine/packer.cpp engine/receiver.cpp engine/sender.cpp
   link/frame_pool.cpp link/guarded_copy.cpp link/outbox.cpp link/tcp_link.cpp
   link/verbs_adapter.cpp link/verbs_connection.cpp link/verbs_link.cpp)
 target_link_libraries(candor_core PUBLIC candor_connmgr candor_regcache)
 
-add_library(candor_library SHARED candor.cpp)
+add_library(candor_library SHARED candor.cpp variables.cpp)
 set_target_properties(candor_library PROPERTIES OUTPUT_NAME candor SOVERSION 0)
 target_link_libraries(candor_library PRIVATE candor_core)
 # The C++ runtime is linked in and hidden, so that the application's own cannot clash with it.

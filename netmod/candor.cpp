@@ -1,8 +1,7 @@
 // The C interface. No exception gets past it.
 #include "netmod/candor.h"
 
-#include <dlfcn.h>
-
+#include "netmod/site_file.h"
 #include "netmod/transport.h"
 
 using candor::Transport;
@@ -44,20 +43,13 @@ const char* keep(const char* error) {
   return text.data();
 }
 
-// The install may have moved since it was built.
-std::filesystem::path site_file() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&candor_open), &library);
-  return std::filesystem::path(library.dli_fname).parent_path() / "../etc/candor.conf";
-}
-
 }  // namespace
 
 const char* candor_open(const candor_job* job, const candor_host* host, char card[CANDOR_CARD_SIZE],
                         candor_transport** transport) {
   return contain([&]() -> const char* {
-    auto opened =
-        std::make_unique<Transport>(*job, *host, candor::load_settings(site_file(), environ));
+    auto opened = std::make_unique<Transport>(*job, *host,
+                                              candor::load_settings(candor::site_file(), environ));
     std::string text;
     if (const char* error = opened->open(text)) return keep(error);
     card[text.copy(card, CANDOR_CARD_SIZE - 1)] = '\0';

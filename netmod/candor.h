@@ -125,6 +125,17 @@ const char* candor_probe(struct candor_transport* transport, const struct candor
 const char* candor_receive_taken(struct candor_transport* transport, struct candor_operation* taken,
                                  void* request);
 
+/* The tables behind MPI_T, which need no transport. Their strings last as long as the process. */
+struct candor_variable {
+  const char* name;
+  const char* meaning;
+};
+
+/* Where the count is kept, or null past the last counter. */
+const uint64_t* candor_counter(size_t index, struct candor_variable* variable);
+/* Copies what fits of the value that candor_open would use now. False past the last setting. */
+bool candor_setting(size_t index, struct candor_variable* variable, char* value, size_t capacity);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

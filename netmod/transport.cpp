@@ -6,6 +6,7 @@
 
 #include "connmgr/socket.h"
 #include "diag/quiet_thread.h"
+#include "netmod/launcher.h"
 
 namespace candor {
 namespace {
@@ -44,6 +45,8 @@ Transport::~Transport() {
 }
 
 const char* Transport::open(std::string& card) {
+  if (const auto mismatch = find_launcher_mismatch(environ, self_.ranks, settings_.values))
+    return (error_ = announce(*mismatch, self_.host)).c_str();
   card = "none";
   // A job on one host opens nothing, unless its ranks have a complaint to merge.
   const bool has_complaint = !settings_.bad_values.empty() || !settings_.unknown_names.empty();

@@ -20,4 +20,8 @@ int MPIDI_CANDOR_am_send(int rank, MPIR_Comm* comm, int handler_id, const void* 
                          MPI_Datatype datatype, MPIR_Request* request);
 MPI_Aint MPIDI_CANDOR_am_header_limit(void);
 
+/* MPI_T_init_thread and MPI_Init both call this. */
+void MPIDI_CANDOR_register_variables(void);
+#define MPIDI_NM_REGISTER_VARIABLES MPIDI_CANDOR_register_variables
+
 #endif
