@@ -20,7 +20,8 @@ set_tests_properties(link_verbs regcache_verbs PROPERTIES LABELS guest RUN_SERIA
 
 if(CANDOR_BUILD_MPICH)
   # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
-  add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp)
+  add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp
+                           mpi/tools.cpp)
   add_dependencies(scenarios mpich)
   target_compile_options(scenarios PRIVATE -O2)
   target_include_directories(scenarios SYSTEM PRIVATE ${stage}${placeholder}/include)
@@ -31,8 +32,9 @@ if(CANDOR_BUILD_MPICH)
   target_link_libraries(scenarios PRIVATE -lmpi Threads::Threads)
 
   add_executable(job_tests job/hosts_test.cpp job/install_test.cpp job/job.cpp job/memory_test.cpp
-                           job/messages_test.cpp job/reports_test.cpp)
-  target_link_libraries(job_tests PRIVATE candor_cli GTest::gmock GTest::gtest_main)
+                           job/messages_test.cpp job/reports_test.cpp
+                           job/launcher_test.cpp job/tools_test.cpp)
+  target_link_libraries(job_tests PRIVATE candor_cli candor_diag GTest::gmock GTest::gtest_main)
   execute_process(COMMAND gcc -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   target_compile_definitions(job_tests PRIVATE ASAN_LIBRARY="${asan}" INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}"
