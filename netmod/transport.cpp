@@ -7,6 +7,7 @@
 #include "connmgr/local_socket.h"
 #include "connmgr/socket.h"
 #include "diag/quiet_thread.h"
+#include "netmod/launcher.h"
 
 namespace candor {
 namespace {
@@ -27,6 +28,11 @@ Transport::~Transport() {
 }
 
 const char* Transport::open(std::string& card) {
+  if (const auto mismatch =
+          find_launcher_mismatch(environ, rank_.self.ranks, rank_.settings.values)) {
+    reporter_.fail_progress(announce(*mismatch, rank_.self.host));
+    return reporter_.printed_error();
+  }
   if (const auto opened = open_parts(); !opened) return reporter_.fail_alone(opened.error());
   card = listener_ ? encode(rank_.self.card) : "none";
   return nullptr;

@@ -34,7 +34,7 @@ static void fetch_card(int peer, char card[CANDOR_CARD_SIZE]) {
 
 static int barrier_error;
 
-static void barrier(void) { barrier_error = MPIR_pmi_barrier(); }
+static void barrier(void) { barrier_error = MPIDI_CANDOR_launcher_barrier(); }
 
 static void abort_job(const char* why) { MPIDI_CANDOR_abort_job(1, why); }
 
