@@ -1,6 +1,7 @@
 #include "tests/job/job.h"
 
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "cli/process.h"
@@ -16,13 +17,21 @@ uint64_t counter(const std::string& name) {
 
 }  // namespace
 
-Words Outcome::lines(const std::string& text) const {
+Words Outcome::lines(const std::string& text, const std::string& more) const {
   Words found;
   std::istringstream stream(output);
   for (std::string line; std::getline(stream, line);) {
-    if (line.find(text) != std::string::npos) found.push_back(line);
+    if (line.find(text) != std::string::npos && line.find(more) != std::string::npos) found.push_back(line);
   }
   return found;
+}
+
+uint64_t Outcome::number_after(const std::string& label) const {
+  std::set<uint64_t> numbers;
+  for (const std::string& line : lines(label)) {
+    numbers.insert(std::stoull(line.substr(line.find(label) + label.size())));
+  }
+  return numbers.empty() ? 0 : *numbers.begin();
 }
 
 Words Outcome::reports() const {
@@ -59,7 +68,8 @@ Outcome run(const Words& command, const Environment& environment) {
 }
 
 Outcome run(const Job& job) {
-  Words command{bin + "mpiexec", "-n", std::to_string(job.ranks)};
+  Words command = job.around;
+  command.insert(command.end(), {bin + "mpiexec", "-n", std::to_string(job.ranks)});
   command.insert(command.end(), job.wrapper.begin(), job.wrapper.end());
   command.push_back(SCENARIOS);
   command.insert(command.end(), job.scenario.begin(), job.scenario.end());

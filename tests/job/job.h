@@ -23,8 +23,10 @@ struct Outcome {
   uint64_t rdma_packets = 0;
   uint64_t rdma_sends = 0;  // as opposed to reads
 
-  // The lines that contain `text`.
-  Words lines(const std::string& text) const;
+  // The lines that contain both.
+  Words lines(const std::string& text, const std::string& more = "") const;
+  // The least of the numbers that follow `label`.
+  uint64_t number_after(const std::string& label) const;
   // The first line of each report, up to its code.
   Words reports() const;
 };
@@ -38,6 +40,7 @@ struct Job {
   int ranks = 2;
   Environment environment;  // on top of every rank's being on the network
   Words wrapper;            // between mpiexec and the program
+  Words around;             // before mpiexec
 };
 
 Outcome run(const Job& job);

@@ -87,7 +87,7 @@ TEST_P(Connections, OfARingJoinOnlyNeighbours) {
   std::multiset<std::pair<int, int>> neighbours;
   for (const std::string& line : outcome.lines(std::string(" over ") + GetParam())) {
     std::pair<int, int> pair;
-    ASSERT_EQ(std::sscanf(line.c_str(), "candor: info: rank %d: connected to rank %d", &pair.first,
+    ASSERT_EQ(std::sscanf(line.c_str(), "candor: trace: rank %d: connected to rank %d", &pair.first,
                           &pair.second),
               2);
     made.insert(pair);

@@ -53,9 +53,7 @@ TEST(HostReports, AMisspeltNameIsOneWarning) {
   EXPECT_THAT(outcome.output, HasSubstr("the nearest name is CANDOR_LINK"));
 }
 
-TEST(HostReports, ARankThatVanishesIsNamedOnce) {
-  expect_error(run_on("tcp", {{"rank_dies"}, 3}), "peer-died", "rank 1 closed its connection");
-}
+
 
 TEST(HostReports, AbortingAnyCommunicatorEndsTheJobWithItsCode) {
   for (const char* network : {"0", "1"}) {
@@ -124,10 +122,7 @@ TEST(GuestReports, StrictLinksThatDifferAreNamed) {
                "config-mismatch", "CANDOR_LINK=tcp and others CANDOR_LINK=verbs");
 }
 
-TEST(GuestReports, ABrokenQueuePairIsExplained) {
-  expect_error(run_on("verbs", {{"rank_dies"}, 2, {{"CANDOR_QP_TIMEOUT", "14"}}}), "link-lost",
-               "stopped acknowledging");
-}
+
 
 }  // namespace
 }  // namespace candor

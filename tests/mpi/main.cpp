@@ -1,9 +1,11 @@
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <cstring>
 #include <fstream>
 #include <map>
 
+#include "netmod/candor.h"
 #include "tests/mpi/scenario.h"
 
 namespace {
@@ -76,6 +78,17 @@ Bytes map(size_t size, void* address) {
                       MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED : 0), -1, 0);
   REQUIRE(memory != MAP_FAILED);
   return {static_cast<char*>(memory), size};
+}
+
+uint64_t counter(const std::string& name) {
+  const auto find = reinterpret_cast<decltype(&candor_counter)>(dlsym(RTLD_DEFAULT, "candor_counter"));
+  REQUIRE(find != nullptr);
+  candor_variable variable{};
+  for (size_t index = 0;; ++index) {
+    const uint64_t* count = find(index, &variable);
+    REQUIRE(count != nullptr);
+    if (variable.name == "candor_" + name) return *count;
+  }
 }
 
 size_t status_bytes(const std::string& name) {

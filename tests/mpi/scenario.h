@@ -44,5 +44,7 @@ int finish(MPI_Request request);
 
 // Private anonymous memory; at `address`, replacing what is there, if that is given.
 Bytes map(size_t size, void* address = nullptr);
+// One of Candor's own counts in this process, such as "bytes_read".
+uint64_t counter(const std::string& name);
 // A line of /proc/self/status, such as "VmPin".
 size_t status_bytes(const std::string& name);
