@@ -2,7 +2,10 @@
 # Makes the guest's kernel and initramfs from the distribution's kernel package. Needs common.sh.
 
 kernel_metapackage=linux-image-amd64
-guest_modules=(virtio_pci 9pnet_virtio 9p overlay dummy veth crc32_generic rdma_rxe rdma_ucm)
+kernel_arguments='console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check tsc=reliable'
+guest_modules=(virtio_pci 9pnet_virtio 9p overlay dummy veth crc32_generic rdma_rxe rdma_ucm
+  virtio_net bridge sch_ingress sch_netem cls_flower act_gact)
+guest_scripts=(guest-network guest-on-host guest-serve)
 
 # download_kernel [APT_OPTION…]
 download_kernel() {
@@ -54,6 +57,7 @@ fill_initramfs() {
   mkdir -p tree/bin
   cp "$busybox" tree/bin/busybox
   install -m 755 "${lib:?}/guest-init" tree/init
+  install -m 755 "${guest_scripts[@]/#/$lib/}" tree
   cp -r "$kernel_folder/modules" tree
   (cd tree && find . | "$busybox" cpio -o -H newc 2>/dev/null) >initramfs
   rm -r tree
@@ -62,7 +66,8 @@ fill_initramfs() {
 # /dev/kvm can open and yet run nothing, as in some nested machines. With no root file system,
 # a kernel that does run panics at once, and QEMU exits.
 fill_kvm_verdict() {
-  if timeout --foreground -s KILL 5 "${machine[@]}" -accel kvm -m 256M -serial file:console </dev/null &>/dev/null &&
+  if timeout --foreground -s KILL 5 "${machine[@]}" -append "$kernel_arguments" -accel kvm -m 256M \
+    -serial file:console </dev/null &>/dev/null &&
     grep -q 'Unable to mount root' console; then
     touch works
   fi
@@ -76,11 +81,10 @@ prepare_image() {
   if ldd "$busybox" &>/dev/null; then die "$busybox is not static; install busybox-static"; fi
   # Keyed by the distribution's release, not the package's version, so a warm cache needs no apt.
   kernel_folder=$(cat /etc/os-release "${BASH_SOURCE[0]}" | cached guest-kernel fill_kernel)
-  initramfs=$(cat - "$busybox" "$lib/guest-init" <<<"$kernel_folder" |
+  initramfs=$(cat - "$busybox" "$lib/guest-init" "${guest_scripts[@]/#/$lib/}" <<<"$kernel_folder" |
     cached guest-initramfs fill_initramfs)/initramfs
   machine=(qemu-system-x86_64 -nodefaults -no-user-config -display none -nic none -no-reboot
-    -cpu max -kernel "$kernel_folder/kernel"
-    -append 'console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check tsc=reliable')
+    -cpu max -kernel "$kernel_folder/kernel")
 
   accelerator=tcg,thread=multi
   if [[ -w /dev/kvm ]]; then

@@ -8,6 +8,7 @@ target_link_libraries(simulator_setup PRIVATE simulator_fabric nlohmann_json::nl
 
 add_library(simulator SHARED
   library/completion_queue.cpp library/completion_state.cpp library/context.cpp library/devices.cpp
+  library/event_queue.cpp
   library/faults.cpp library/helpers.cpp library/memory.cpp library/pages.cpp library/queue_pair.cpp
   library/receives.cpp library/region.cpp library/responder.cpp library/routing.cpp
   library/send_queue.cpp library/transitions.cpp library/unsupported.cpp library/wire.cpp)

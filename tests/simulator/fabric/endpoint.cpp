@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 namespace simulator {
 
 Endpoint::Endpoint(const Adapter& opened) : adapter(opened), process(getpid()) {}
@@ -11,6 +13,9 @@ void Endpoint::notify(Notice notice) {
   if (Notice* vacancy = notices.vacancy()) {
     *vacancy = notice;
     notices.push();
+  } else {
+    ++std::atomic_ref(counters.complaints);
+    std::fprintf(stderr, "simulator: process %d has too many events, and loses one\n", process);
   }
   wake();
 }

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <optional>
 
+#include "tests/simulator/fabric/counters.h"
 #include "tests/simulator/fabric/ring.h"
 #include "tests/simulator/fabric/scenario.h"
 
@@ -14,20 +15,6 @@ namespace simulator {
 // What an adapter has a limited number of, for all its processes together.
 enum class Resource { mtt_entries, regions, queue_pairs, completion_queues };
 using Holdings = std::array<uint64_t, 4>;
-
-// What an endpoint's requests have done. Its own process writes these.
-struct Counters {
-  uint64_t sends = 0;
-  uint64_t sent_bytes = 0;
-  uint64_t read_bytes = 0;
-  uint64_t written_bytes = 0;
-  uint64_t lost_packets = 0;
-  uint64_t receiver_not_ready = 0;
-  uint64_t failed_requests = 0;
-  uint64_t registrations = 0;
-  uint64_t refused_registrations = 0;
-  uint64_t complaints = 0;
-};
 
 struct Notice {
   std::optional<ibv_event_type> event;  // none for a completion on an armed queue
@@ -57,7 +44,7 @@ struct Endpoint {
   alignas(64) SharedMutex mutex;
   alignas(64) Counters counters;
   std::atomic<uint32_t> doorbell = 0;
-  Ring<Notice> notices{4096};
+  Ring<Notice> notices{1 << 15};
 };
 
 }  // namespace simulator

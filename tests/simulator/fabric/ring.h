@@ -27,9 +27,14 @@ class Ring {
 
   size_t size() const { return pushed_ - popped_; }
 
-  template <typename Visit>
-  void for_each(Visit visit) {
-    for (uint64_t position = popped_; position != pushed_; ++position) visit(at(position));
+  // For one who keeps out both. The items that stay keep their order.
+  template <typename Condition>
+  void erase_if(Condition condition) {
+    uint64_t first_kept = pushed_;
+    for (uint64_t position = pushed_; position-- != popped_;) {
+      if (!condition(at(position))) at(--first_kept) = at(position);
+    }
+    popped_ = first_kept;
   }
 
  private:

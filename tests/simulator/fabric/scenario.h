@@ -10,6 +10,7 @@
 #include <bitset>
 #include <boost/container/static_vector.hpp>
 #include <cstdint>
+#include <optional>
 
 namespace simulator {
 
@@ -49,12 +50,20 @@ struct Port {
   bool is_ethernet() const { return attributes.link_layer == IBV_LINK_LAYER_ETHERNET; }
 };
 
+enum class DeviceNode { present, absent, forbidden };
+
 struct Adapter {
   size_t host = 0;
   size_t index = 0;
   Name name{};
   Name driver{};
   bool is_scif = false;
+  bool is_iwarp = false;
+  bool has_rc = true;
+  bool has_provider = true;
+  DeviceNode node = DeviceNode::present;
+  int numa_node = -1;
+  std::bitset<256> cpus;  // the nearest ones, or none if that is unknown
   ibv_device_attr limits{};
   uint32_t max_inline_data = 0;
   uint64_t mtt_entries = 0;  // 0 if it has no such table
@@ -76,7 +85,10 @@ enum class FaultKind {
   no_link,
   drop,
   remote_access,
+  lost_ack,
+  cut_transfer,
   qp_fatal,
+  target_qp_fatal,
   device_fatal,
   open_device,
   reg_mr,
@@ -95,6 +107,7 @@ struct Fault {
   uint64_t after = 0;
   uint64_t every = 1;
   uint64_t times = UINT64_MAX;
+  std::optional<uint32_t> seed;  // of where it strikes within each run of `every`
   int error = 0;
 };
 

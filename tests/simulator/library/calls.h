@@ -1,8 +1,11 @@
 // What all verbs calls share: how they fail, and how objects depend on each other.
 #pragma once
 
+#include <atomic>
 #include <cerrno>
 #include <new>
+
+#include "tests/simulator/fabric/counters.h"
 
 namespace simulator {
 
@@ -30,9 +33,10 @@ int attempt(Action action) {
 
 // Stops at the first request that is refused, and points `refused` at it.
 template <typename Request, typename Post>
-int post_each(Request* request, Request** refused, Post post) {
+int post_each(Counters& counters, Request* request, Request** refused, Post post) {
   for (; request != nullptr; request = request->next) {
     if (const int error = post(*request)) {
+      if (error == ENOMEM) ++std::atomic_ref(counters.queue_overruns);
       *refused = request;
       return error;
     }

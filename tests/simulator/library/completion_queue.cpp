@@ -43,10 +43,9 @@ int CompletionQueue::poll(std::span<ibv_wc> results) {
     if (entry.has_message) {
       const size_t length = entry.result.byte_len;
       const size_t begin = (entry.position - length) % CompletionState::waiting_bytes;
-      if (!entry.withdrawn) scatter({state_->waiting_.get() + begin, length}, entry.buffer);
+      scatter({state_->waiting_.get() + begin, length}, entry.buffer);
       state_->waiting_begin_.store(entry.position, std::memory_order_release);
     }
-    if (entry.withdrawn) continue;
     if (entry.sender != nullptr) entry.sender->retire_through(entry.position);
     results[count++] = entry.result;
   }
@@ -60,8 +59,13 @@ void CompletionQueue::arm(bool solicited_only) {
 }
 
 void CompletionQueue::withdraw(uint32_t queue_pair) {
-  state_->entries_.for_each(
-      [&](Completion& entry) { entry.withdrawn |= entry.result.qp_num == queue_pair; });
+  bool messages_wait = false;
+  state_->entries_.erase_if([&](const Completion& entry) {
+    const bool withdrawn = entry.result.qp_num == queue_pair;
+    messages_wait |= entry.has_message && !withdrawn;
+    return withdrawn;
+  });
+  if (!messages_wait) state_->waiting_begin_ = state_->waiting_end_;
 }
 
 int poll_completions(ibv_cq* queue, int most, ibv_wc* results) {
@@ -85,7 +89,10 @@ ibv_cq* ibv_create_cq(ibv_context* context, int cqe, void* cq_context, ibv_comp_
   return create<CompletionQueue>(context, cqe, cq_context, static_cast<Channel*>(channel));
 }
 
-int ibv_destroy_cq(ibv_cq* cq) { return destroy<CompletionQueue>(cq); }
+int ibv_destroy_cq(ibv_cq* cq) {
+  auto* channel = static_cast<Channel*>(cq->channel);
+  return destroy_subject<CompletionQueue>(cq, channel != nullptr ? &channel->events : nullptr);
+}
 
 ibv_comp_channel* ibv_create_comp_channel(ibv_context* context) { return create<Channel>(context); }
 
@@ -99,4 +106,6 @@ int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void** cq_context) 
   return 0;
 }
 
-void ibv_ack_cq_events(ibv_cq* /*cq*/, unsigned int /*nevents*/) {}
+void ibv_ack_cq_events(ibv_cq* cq, unsigned int nevents) {
+  if (cq->channel != nullptr) static_cast<Channel*>(cq->channel)->events.acknowledge(cq, nevents);
+}

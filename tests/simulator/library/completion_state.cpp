@@ -37,12 +37,13 @@ Completion* CompletionState::start(const ibv_wc& result) {
   Completion* entry = entries_.vacancy();
   if (entry == nullptr) {
     overrun_ = true;
+    ++std::atomic_ref(owner_.counters.queue_overruns);
     owner_.notify({IBV_EVENT_CQ_ERR, handle_});
     return nullptr;
   }
   entry->result = result;
   entry->sender = nullptr;
-  entry->has_message = entry->withdrawn = false;
+  entry->has_message = false;
   return entry;
 }
 

@@ -14,7 +14,6 @@ struct alignas(64) Completion {
   SendQueue* sender;  // null for a receive
   uint64_t position;  // in that send queue, or of the end of the waiting message
   bool has_message;
-  bool withdrawn;
   StoredParts buffer;
 };
 
@@ -62,7 +61,7 @@ class CompletionQueue : public ibv_cq, public Used {
   CompletionState& state() { return *state_; }
   int poll(std::span<ibv_wc> results);
   void arm(bool solicited_only);
-  // As mlx4 and mlx5 do when a queue pair is reset or destroyed.
+  // As mlx4 and mlx5 do when a queue pair is reset or destroyed. Needs `calls` and the mutex.
   void withdraw(uint32_t queue_pair);
 
  private:

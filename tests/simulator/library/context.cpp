@@ -104,6 +104,7 @@ using namespace simulator;
 ibv_context* ibv_open_device(ibv_device* device) {
   Context* context = nullptr;
   attempt([&, &opened = *static_cast<Device*>(device)] {
+    require(opened.adapter->node != DeviceNode::forbidden, EACCES);
     refuse_on_fault(FaultKind::open_device, {*opened.adapter});
     context = new Context(opened);
   });
@@ -121,7 +122,11 @@ int ibv_get_async_event(ibv_context* context, ibv_async_event* event) {
   return next ? 0 : -1;
 }
 
-void ibv_ack_async_event(ibv_async_event* /*event*/) {}
+void ibv_ack_async_event(ibv_async_event* event) {
+  if (ibv_context* context = context_of_subject(*event)) {
+    context_of(context).events.acknowledge(event->element.cq);
+  }
+}
 
 ibv_pd* ibv_alloc_pd(ibv_context* context) { return create<Domain>(context); }
 

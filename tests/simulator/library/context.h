@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tests/simulator/fabric/fabric.h"
+#include "tests/simulator/library/calls.h"
 #include "tests/simulator/library/event_queue.h"
 #include "tests/simulator/library/pages.h"
 #include "tests/simulator/library/spin_lock.h"
@@ -99,6 +100,19 @@ int destroy(Handle* handle) {
     if constexpr (std::is_base_of_v<Used, T>) require(object->users == 0, EBUSY);
     delete object;
   });
+}
+
+// For an object that events can be about. It waits without `calls`, which whoever is handling such
+// an event may need.
+template <typename T, typename Handle>
+int destroy_subject(Handle* handle, EventQueue* more_events = nullptr) {
+  if constexpr (std::is_base_of_v<Used, T>) {
+    const auto check = [&] { require(static_cast<T*>(handle)->users == 0, EBUSY); };
+    if (const int error = call(handle->context, check)) return error;
+  }
+  context_of(handle->context).events.retire(handle);
+  if (more_events != nullptr) more_events->retire(handle);
+  return destroy<T>(handle);
 }
 
 }  // namespace simulator

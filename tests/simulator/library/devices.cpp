@@ -13,6 +13,10 @@ namespace {
 
 Device device_for(const Adapter& adapter) {
   Device device{{.node_type = IBV_NODE_CA, .transport_type = IBV_TRANSPORT_IB}, {}, &adapter};
+  if (adapter.is_iwarp) {
+    device.node_type = IBV_NODE_RNIC;
+    device.transport_type = IBV_TRANSPORT_IWARP;
+  }
   std::ranges::copy(adapter.name, device.name);
   std::snprintf(device.dev_name, sizeof device.dev_name, "uverbs%zu", adapter.index);
   std::snprintf(device.dev_path, sizeof device.dev_path, "/sys/class/infiniband_verbs/uverbs%zu",
@@ -35,6 +39,15 @@ List<Device, most_adapters>* attach() try {
   return nullptr;
 }
 
+List<Device, most_adapters>* all_devices() {
+  static auto* const devices = attach();
+  return devices;
+}
+
+bool is_listed(const Adapter& adapter) {
+  return adapter.has_provider && adapter.node != DeviceNode::absent;
+}
+
 const Adapter& adapter_of(ibv_device* device) { return *static_cast<Device*>(device)->adapter; }
 
 const Port& port_of(ibv_context* context, unsigned number) {
@@ -55,7 +68,7 @@ int query_gid_or_hole(ibv_context* context, uint8_t port, int index, ibv_gid_ent
 using namespace simulator;
 
 ibv_device** ibv_get_device_list(int* num_devices) {
-  static auto* const devices = attach();
+  auto* const devices = all_devices();
   ibv_device** list = nullptr;
   int count = 0;
   attempt([&] {
@@ -67,11 +80,24 @@ ibv_device** ibv_get_device_list(int* num_devices) {
     require(host != hosts.end() && host->has_rdma_stack, ENOSYS);
     list = new ibv_device* [devices->size() + 1] {};
     for (Device& device : *devices) {
-      if (&hosts[device.adapter->host] == &*host) list[count++] = &device;
+      if (&hosts[device.adapter->host] == &*host && is_listed(*device.adapter))
+        list[count++] = &device;
     }
   });
   if (num_devices != nullptr) *num_devices = count;
   return list;
+}
+
+// For tests, which find it with dlsym. All ones for an unknown name, or outside a simulation.
+extern "C" [[gnu::visibility("default")]] uint64_t simulator_counter(const char* name) {
+  const auto* counter = std::ranges::find(counter_names, name, &CounterName::name);
+  if (counter == std::end(counter_names) || all_devices() == nullptr) return UINT64_MAX;
+  const pid_t process = getpid();
+  uint64_t value = 0;
+  for (const Endpoint* each = fabric().endpoints; each != nullptr; each = each->next) {
+    if (each->process == process) value = counter->combine(value, each->counters);
+  }
+  return value;
 }
 
 void ibv_free_device_list(ibv_device** list) { delete[] list; }

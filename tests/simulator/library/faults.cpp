@@ -26,6 +26,16 @@ bool is_in_force(FaultKind kind, const Occasion& occasion) {
   });
 }
 
+// Which occasion of a run of `every` is struck. It depends on nothing but the seed and the run,
+// so all processes agree. The mixing is that of SplitMix64.
+uint64_t place_in_run(const Fault& fault, uint64_t run) {
+  if (!fault.seed) return 0;
+  uint64_t mixed = ((uint64_t{*fault.seed} << 32) + run + 1) * 0x9e3779b97f4a7c15;
+  mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+  mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+  return (mixed ^ mixed >> 31) % fault.every;
+}
+
 Occasion at(const Port& port, const Port* peer = nullptr) {
   return {fabric().scenario.adapters[port.adapter], &port, peer};
 }
@@ -41,7 +51,8 @@ const Fault* strike(FaultKind kind, const Occasion& occasion) {
     const uint64_t earlier = fabric().occasions[i]++;
     if (earlier < fault.after) continue;
     const uint64_t since = earlier - fault.after;
-    if (since % fault.every == 0 && since / fault.every < fault.times) struck = &fault;
+    const uint64_t run = since / fault.every;
+    if (run < fault.times && since % fault.every == place_in_run(fault, run)) struck = &fault;
   }
   if (struck != nullptr) ++fabric().faults_struck;
   return struck;

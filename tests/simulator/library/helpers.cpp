@@ -56,6 +56,7 @@ const char* ibv_port_state_str(ibv_port_state port_state) {
 }
 
 const char* ibv_node_type_str(ibv_node_type node_type) {
+  if (node_type == IBV_NODE_RNIC) return "iWARP NIC";
   return node_type == IBV_NODE_CA ? "InfiniBand channel adapter" : "unknown";
 }
 

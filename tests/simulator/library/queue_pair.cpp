@@ -6,6 +6,8 @@
 namespace simulator {
 namespace {
 
+std::atomic<uint64_t> pairs_in_process = 0;
+
 CompletionQueue* queue_of(ibv_cq* handle) { return static_cast<CompletionQueue*>(handle); }
 
 ibv_qp checked(Context& owner, Domain& domain, const ibv_qp_init_attr& wanted) {
@@ -14,7 +16,8 @@ ibv_qp checked(Context& owner, Domain& domain, const ibv_qp_init_attr& wanted) {
   const auto fits = [&](uint32_t depth, uint32_t parts) {
     return std::cmp_less_equal(depth, adapter.limits.max_qp_wr) && parts <= most_parts;
   };
-  require(wanted.qp_type == IBV_QPT_RC || wanted.qp_type == IBV_QPT_UD, EOPNOTSUPP);
+  require((wanted.qp_type == IBV_QPT_RC && adapter.has_rc) || wanted.qp_type == IBV_QPT_UD,
+          EOPNOTSUPP);
   for (const ibv_cq* queue : {wanted.send_cq, wanted.recv_cq}) {
     require(queue != nullptr && queue->context == &owner);
   }
@@ -34,8 +37,10 @@ ibv_qp checked(Context& owner, Domain& domain, const ibv_qp_init_attr& wanted) {
 
 template <typename Request>
 int post_to(ibv_qp* pair, Request* requests, Request** refused) {
-  const std::lock_guard guard(context_of(pair->context).calls);
-  return post_each(requests, refused, [&](const Request& request) {
+  Context& owner = context_of(pair->context);
+  const std::lock_guard guard(owner.calls);
+  if constexpr (std::is_same_v<Request, ibv_send_wr>) ++owner.endpoint.counters.post_calls;
+  return post_each(owner.endpoint.counters, requests, refused, [&](const Request& request) {
     return static_cast<QueuePair*>(pair)->post(request);
   });
 }
@@ -56,10 +61,14 @@ QueuePair::QueuePair(Context& owner, Domain& domain, const ibv_qp_init_attr& wan
       sends_(owner, *shared_, queue_of(send_cq)->state(), created_) {
   const std::lock_guard guard(owner.endpoint.mutex);
   qp_num = shared_->number = fabric().queue_pairs.add(owner.endpoint, *shared_);
+  Counters& counters = owner.endpoint.counters;
+  ++counters.queue_pairs_created;
+  counters.most_queue_pairs = std::max(counters.most_queue_pairs, ++pairs_in_process);
 }
 
 QueuePair::~QueuePair() {
   const std::lock_guard guard(shared_->owner.mutex);
+  --pairs_in_process;
   fabric().queue_pairs.remove(qp_num);
   discard_work();
   context_of(context).forget_events(shared_->handle);
@@ -132,4 +141,4 @@ int ibv_query_qp(ibv_qp* qp, ibv_qp_attr* attr, int /*attr_mask*/, ibv_qp_init_a
   return call(qp->context, [&] { static_cast<QueuePair*>(qp)->query(*attr, *init_attr); });
 }
 
-int ibv_destroy_qp(ibv_qp* qp) { return destroy<QueuePair>(qp); }
+int ibv_destroy_qp(ibv_qp* qp) { return destroy_subject<QueuePair>(qp); }

@@ -36,8 +36,10 @@ SharedReceiveQueue::~SharedReceiveQueue() {
 
 int post_shared_receives(ibv_srq* queue, ibv_recv_wr* requests, ibv_recv_wr** refused) {
   Receives& receives = *static_cast<SharedReceiveQueue*>(queue)->receives;
-  const std::lock_guard guard(context_of(queue->context).calls);
-  return post_each(requests, refused, [&](const auto& request) { return receives.post(request); });
+  Context& owner = context_of(queue->context);
+  const std::lock_guard guard(owner.calls);
+  return post_each(owner.endpoint.counters, requests, refused,
+                   [&](const auto& request) { return receives.post(request); });
 }
 
 }  // namespace simulator
@@ -63,4 +65,4 @@ int ibv_query_srq(ibv_srq* srq, ibv_srq_attr* srq_attr) {
   return 0;
 }
 
-int ibv_destroy_srq(ibv_srq* srq) { return destroy<SharedReceiveQueue>(srq); }
+int ibv_destroy_srq(ibv_srq* srq) { return destroy_subject<SharedReceiveQueue>(srq); }

@@ -39,6 +39,11 @@ struct Request {
 constexpr ibv_wc_status lost = IBV_WC_RETRY_EXC_ERR;
 constexpr ibv_wc_status not_ready = IBV_WC_RNR_RETRY_EXC_ERR;
 
+// Two that only a fault gives. The first is `lost` with no retry left, and the second fails the
+// sender's queue pair with an event.
+constexpr ibv_wc_status lost_for_good = IBV_WC_RESP_TIMEOUT_ERR;
+constexpr ibv_wc_status fatal = IBV_WC_FATAL_ERR;
+
 struct Answer {
   ibv_wc_status status;
   uint8_t rnr_timer = 0;

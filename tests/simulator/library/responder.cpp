@@ -33,6 +33,16 @@ Copy apply_atomic(PairState& target, const Request& request, Parts remote) {
   return copy(Direction::to_remote, {&local, 1}, target.owner, remote);
 }
 
+StoredParts first_bytes(Parts parts, uint64_t length) {
+  StoredParts first;
+  for (ibv_sge part : parts) {
+    part.length = std::min<uint64_t>(part.length, length);
+    length -= part.length;
+    first.add(part);
+  }
+  return first;
+}
+
 ibv_wc_status access_memory(PairState& target, const PairState& sender, const Request& request) {
   const auto& where = request.work.wr;
   const bool atomic = request.is_atomic();
@@ -52,6 +62,10 @@ ibv_wc_status access_memory(PairState& target, const PairState& sender, const Re
     return refuse(target, IBV_WC_REM_ACCESS_ERR);
   }
   const Direction direction = request.fetches() ? Direction::from_remote : Direction::to_remote;
+  if (!atomic && strike(FaultKind::cut_transfer, occasion) != nullptr) {
+    copy(direction, first_bytes(request.parts, request.length / 2), target.owner, {&remote, 1});
+    return lost_for_good;
+  }
   const Copy copied = atomic ? apply_atomic(target, request, {&remote, 1})
                              : copy(direction, request.parts, target.owner, {&remote, 1});
   if (copied == Copy::unmapped) return refuse(target, IBV_WC_REM_ACCESS_ERR);

@@ -33,6 +33,17 @@ bool on_one_subnet(const Port& one, const Port& other) {
          one.gids[0].value.global.subnet_prefix == other.gids[0].value.global.subnet_prefix;
 }
 
+// SCIF joins only the nodes of one chassis, which share a GID. iWARP needs librdmacm to connect.
+bool share_a_medium(const Port& one, const Port& other) {
+  const Adapter& ours = fabric().scenario.adapters[one.adapter];
+  const Adapter& theirs = fabric().scenario.adapters[other.adapter];
+  if (one.fabric != other.fabric || one.is_ethernet() != other.is_ethernet() ||
+      ours.is_scif != theirs.is_scif || ours.is_iwarp || theirs.is_iwarp) {
+    return false;
+  }
+  return !ours.is_scif || (!one.gids.empty() && has_gid(other, one.gids[0].value, IBV_GID_TYPE_IB));
+}
+
 bool is_addressed(const Port& from, const ibv_ah_attr& address, const Port& to) {
   const bool local = from.is_ethernet() ? from.segment == to.segment : on_one_subnet(from, to);
   if (local && !from.is_ethernet() && address.dlid != to.attributes.lid) return false;
@@ -46,9 +57,8 @@ bool is_addressed(const Port& from, const ibv_ah_attr& address, const Port& to) 
 bool scif_can_connect(const Port& from, const ibv_ah_attr& address) {
   return std::ranges::any_of(fabric().scenario.adapters, [&](const Adapter& adapter) {
     const Port* to = adapter.port(1);
-    return adapter.is_scif && to != nullptr && to->fabric == from.fabric &&
-           to->attributes.lid == address.dlid && has_gid(from, address.grh.dgid, IBV_GID_TYPE_IB) &&
-           has_link(from, *to);
+    return to != nullptr && share_a_medium(from, *to) && to->attributes.lid == address.dlid &&
+           has_gid(from, address.grh.dgid, IBV_GID_TYPE_IB) && has_link(from, *to);
   });
 }
 
@@ -80,8 +90,8 @@ bool arrives(const Port& from, const ibv_ah_attr& address, const Port& to, unsig
     return state_of(port) == IBV_PORT_ACTIVE && bytes <= mtu_bytes(port.attributes.active_mtu) &&
            (bytes <= port.switch_mtu || &from == &to);
   };
-  return from.fabric == to.fabric && from.is_ethernet() == to.is_ethernet() && carries(from) &&
-         carries(to) && is_addressed(from, address, to) && has_link(from, to);
+  return share_a_medium(from, to) && carries(from) && carries(to) &&
+         is_addressed(from, address, to) && has_link(from, to);
 }
 
 bool partitions_match(uint16_t one, uint16_t other) {

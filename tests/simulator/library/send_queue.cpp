@@ -62,6 +62,8 @@ int SendQueue::post(const ibv_send_wr& work) {
   if (!is_valid(request)) return EINVAL;
   if (posted_ - retired_ >= created_.cap.max_send_wr) return ENOMEM;
   ++posted_;
+  ++pair_.owner.counters.work_requests;
+  pair_.owner.counters.posted_bytes += request.length;
   if (stalled_.empty()) {
     if (run(request)) return 0;
     owner_.note_stalled(*this);
@@ -84,8 +86,14 @@ void SendQueue::reset() {
 
 // False if the request has to be tried again.
 bool SendQueue::run(const Request& request) {
-  const Answer answer = try_once(request);
+  Answer answer = try_once(request);
   if (schedule_retry(answer)) return false;
+  if (answer.status == lost_for_good) answer.status = lost;
+  if (answer.status == fatal) {
+    const std::lock_guard guard(pair_.owner.mutex);
+    pair_.enter_error(IBV_EVENT_QP_FATAL);
+    answer.status = IBV_WC_WR_FLUSH_ERR;
+  }
   complete(request, answer.status);
   return true;
 }
@@ -94,11 +102,6 @@ Answer SendQueue::try_once(const Request& request) {
   if (pair_.state == IBV_QPS_ERR || has_failed(owner_.adapter())) return {IBV_WC_WR_FLUSH_ERR};
   if (timeouts_ > pair_.attributes.retry_cnt) return {lost};
   const Port& port = pair_.port();
-  if (strike(FaultKind::qp_fatal, {owner_.adapter(), &port, nullptr, request.length}) != nullptr) {
-    const std::lock_guard guard(pair_.owner.mutex);
-    pair_.enter_error(IBV_EVENT_QP_FATAL);
-    return {IBV_WC_WR_FLUSH_ERR};
-  }
   const bool datagram = pair_.type == IBV_QPT_UD;
   const ibv_port_attr& limits = port.attributes;
   if (request.length > (datagram ? mtu_bytes(limits.active_mtu) : limits.max_msg_sz)) {

@@ -94,7 +94,9 @@ ibv_qp_attr after_transition(const PairState& pair, const ibv_qp_attr& changes, 
     require(after.path_mtu >= IBV_MTU_256 && after.path_mtu <= port->attributes.max_mtu &&
             after.ah_attr.port_num == after.port_num);
     check_address(adapter, after.ah_attr);
-    refuse_on_fault(FaultKind::modify_qp, {adapter, port});
+    const Endpoint* peer = fabric().queue_pairs.likely_owner(after.dest_qp_num);
+    refuse_on_fault(FaultKind::modify_qp,
+                    {adapter, port, peer != nullptr ? peer->adapter.port(1) : nullptr});
   }
   return after;
 }

@@ -66,9 +66,16 @@ ibv_grh header_for(const Port& port, const ibv_ah_attr& address) {
       target.enter_error(IBV_EVENT_QP_REQ_ERR);
       return {IBV_WC_REM_INV_REQ_ERR};
     }
+    const Occasion occasion{sender.owner.adapter, &sender.port(), &target.port(), request.length};
+    if (strike(FaultKind::qp_fatal, occasion) != nullptr) return {fatal};
+    if (strike(FaultKind::target_qp_fatal, occasion) != nullptr) {
+      target.enter_error(IBV_EVENT_QP_FATAL);
+      return {lost};
+    }
     const ibv_wc_status status = respond(target, sender, request);
-    if (status == IBV_WC_SUCCESS) target.expected_packet = (packet_number + 1) & packet_number_mask;
-    return {status, theirs.min_rnr_timer};
+    if (status != IBV_WC_SUCCESS) return {status, theirs.min_rnr_timer};
+    target.expected_packet = (packet_number + 1) & packet_number_mask;
+    return {strike(FaultKind::lost_ack, occasion) != nullptr ? lost_for_good : status};
   };
   return route(sender, ours.ah_attr, ours.dest_qp_num, packet_bytes(ours), request.length, arrive);
 }

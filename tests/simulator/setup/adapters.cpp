@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <bit>
+#include <sstream>
 
 namespace simulator {
 namespace {
@@ -34,12 +35,12 @@ void read_gid(const Json& object, const Port& port, Gid& gid) {
   fields.finish();
 }
 
-void read_port(const Json& object, size_t place, Port& port) {
+void read_port(const Json& object, size_t place, bool is_iwarp, Port& port) {
   Fields fields(object, "a port");
   ibv_port_attr& attributes = port.attributes;
   attributes = {.max_mtu = IBV_MTU_4096, .active_width = 2, .active_speed = 32};
   attributes.link_layer = fields.choose<uint8_t>(
-      "link_layer", "infiniband",
+      "link_layer", is_iwarp ? "ethernet" : "infiniband",
       {{"infiniband", IBV_LINK_LAYER_INFINIBAND}, {"ethernet", IBV_LINK_LAYER_ETHERNET}});
   attributes.state = fields.choose<ibv_port_state>(
       "state", "active",
@@ -102,6 +103,23 @@ void size_translation_table(Fields& fields, const HostFiles& host, Adapter& adap
   adapter.mtt_entries = fields.take("mtt_entries", segments << adapter.log_mtts_per_seg);
 }
 
+// The CPUs are a list such as "0-3,8".
+void read_locality(Fields& fields, Adapter& adapter) {
+  fields.update("numa_node", adapter.numa_node);
+  std::istringstream list(fields.text("cpus"));
+  for (std::string range; std::getline(list, range, ',');) {
+    std::istringstream words(range.find('-') == std::string::npos ? range + '-' + range : range);
+    size_t first = 0;
+    size_t last = 0;
+    char dash = 0;
+    if (!(words >> first >> dash >> last) || dash != '-' || !words.eof() || first > last ||
+        last >= adapter.cpus.size()) {
+      fields.refuse("no such cpus: " + range);
+    }
+    while (first <= last) adapter.cpus.set(first++);
+  }
+}
+
 }  // namespace
 
 void read_adapter(const Json& object, const HostFiles& host, size_t place, Adapter& adapter) {
@@ -110,12 +128,20 @@ void read_adapter(const Json& object, const HostFiles& host, size_t place, Adapt
   const std::string driver = fields.text("driver", "mlx5_core");
   adapter.driver = fields.name(driver);
   adapter.is_scif = driver == "ibscif";
+  fields.update("iwarp", adapter.is_iwarp);
+  fields.update("rc", adapter.has_rc);
+  fields.update("provider", adapter.has_provider);
+  adapter.node = fields.choose<DeviceNode>("node", "present",
+                                           {{"present", DeviceNode::present},
+                                            {"absent", DeviceNode::absent},
+                                            {"forbidden", DeviceNode::forbidden}});
+  read_locality(fields, adapter);
   read_limits(fields, adapter);
   size_translation_table(fields, host, adapter);
   for (const Json& entry : fields.list("ports", {Json::object()})) {
     Port& port = fields.append(adapter.ports, "ports");
     port = {adapter.host, adapter.index, ++adapter.limits.phys_port_cnt};
-    read_port(entry, place, port);
+    read_port(entry, place, adapter.is_iwarp, port);
   }
   fields.finish();
 }

@@ -54,6 +54,12 @@ HostSet read_host_set(Fields& fields, const std::string& key, const Scenario& sc
   return hosts.none() ? ~hosts : hosts;
 }
 
+bool has_peers(FaultKind kind) {
+  return kind != FaultKind::port_down && kind != FaultKind::device_fatal &&
+         kind != FaultKind::open_device && kind != FaultKind::reg_mr &&
+         kind != FaultKind::create_qp;
+}
+
 void read_fault(const Json& object, const Scenario& scenario, Fault& fault) {
   Fields fields(object, "a fault");
   fault.kind = fields.choose<FaultKind>("kind", "",
@@ -61,6 +67,8 @@ void read_fault(const Json& object, const Scenario& scenario, Fault& fault) {
                                          {"no_link", FaultKind::no_link},
                                          {"drop", FaultKind::drop},
                                          {"remote_access", FaultKind::remote_access},
+                                         {"lost_ack", FaultKind::lost_ack},
+                                         {"cut_transfer", FaultKind::cut_transfer},
                                          {"qp_fatal", FaultKind::qp_fatal},
                                          {"device_fatal", FaultKind::device_fatal},
                                          {"open_device", FaultKind::open_device},
@@ -68,7 +76,11 @@ void read_fault(const Json& object, const Scenario& scenario, Fault& fault) {
                                          {"create_qp", FaultKind::create_qp},
                                          {"modify_qp", FaultKind::modify_qp}});
   fault.hosts = read_host_set(fields, "hosts", scenario);
-  fault.peers = read_host_set(fields, "peers", scenario);
+  fault.peers = has_peers(fault.kind) ? read_host_set(fields, "peers", scenario) : ~HostSet();
+  if (fault.kind == FaultKind::qp_fatal) {
+    fault.kind = fields.choose<FaultKind>(
+        "end", "sender", {{"sender", FaultKind::qp_fatal}, {"target", FaultKind::target_qp_fatal}});
+  }
   if (const std::string device = fields.text("device"); !device.empty()) {
     fault.device = fields.name(device);
   }
@@ -81,6 +93,7 @@ void read_fault(const Json& object, const Scenario& scenario, Fault& fault) {
     fields.update("after", fault.after);
     fields.update("every", fault.every);
     fields.update("times", fault.times);
+    if (fields.has("seed")) fault.seed = fields.take("seed", 0U);
     if (fault.every == 0) fields.refuse("every cannot be 0");
     fault.error = fields.choose<int>("errno", "ENOMEM",
                                      {{"ENOMEM", ENOMEM},

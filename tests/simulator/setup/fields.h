@@ -19,9 +19,11 @@ class Fields {
     if (!unread_.is_object()) refuse("expected an object");
   }
 
+  bool has(const std::string& key) const { return unread_.contains(key); }
+
   template <typename T>
   T take(const std::string& key, T otherwise) {
-    if (!unread_.contains(key)) return otherwise;
+    if (!has(key)) return otherwise;
     const Json found = unread_[key];
     unread_.erase(key);
     try {

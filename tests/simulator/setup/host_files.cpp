@@ -1,4 +1,6 @@
 #include <fstream>
+#include <iomanip>
+#include <sstream>
 
 #include "tests/simulator/setup/description.h"
 
@@ -38,15 +40,42 @@ void write_host(const Host& host, const HostFiles& files, const fs::path& root) 
   fs::create_directories(root / "sys/class/infiniband");
 }
 
+void write_locality(const Adapter& adapter, const fs::path& device) {
+  write(device / "numa_node", std::to_string(adapter.numa_node));
+  if (adapter.cpus.none()) return;
+  // In words of 32 bits, the highest first.
+  std::ostringstream mask;
+  for (size_t end = adapter.cpus.size(); end > 0; end -= 32) {
+    const auto word = adapter.cpus >> (end - 32) & decltype(adapter.cpus)(UINT32_MAX);
+    mask << std::hex << std::setfill('0') << std::setw(8) << word.to_ulong()
+         << (end > 32 ? "," : "");
+  }
+  write(device / "local_cpus", mask.str());
+  std::string list;
+  for (size_t cpu = 0; cpu < adapter.cpus.size(); ++cpu) {
+    if (adapter.cpus[cpu]) list += (list.empty() ? "" : ",") + std::to_string(cpu);
+  }
+  write(device / "local_cpulist", list);
+}
+
+void write_node(DeviceNode kind, const fs::path& node) {
+  if (kind == DeviceNode::present) {
+    // UCX wants a character device that it may read and write.
+    fs::create_directories(node.parent_path());
+    fs::create_symlink("/dev/null", node);
+  } else if (kind == DeviceNode::forbidden) {
+    write(node, "");
+    fs::permissions(node, fs::perms::none);
+  }
+}
+
 void write_adapter(const Adapter& adapter, const fs::path& root) {
   const std::string node = "uverbs" + std::to_string(adapter.index);
   write(root / "sys/class/infiniband_verbs" / node / "ibdev", adapter.name.data());
   const fs::path device = root / "sys/class/infiniband" / adapter.name.data() / "device";
-  write(device / "numa_node", "-1");
+  write_locality(adapter, device);
   fs::create_symlink(fs::path("/sys/bus/pci/drivers") / adapter.driver.data(), device / "driver");
-  // UCX wants a character device that it may read and write.
-  fs::create_directories(root / "dev/infiniband");
-  fs::create_symlink("/dev/null", root / "dev/infiniband" / node);
+  write_node(adapter.node, root / "dev/infiniband" / node);
 }
 
 }  // namespace

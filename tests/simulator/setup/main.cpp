@@ -17,23 +17,13 @@ void create(const std::filesystem::path& folder, const std::filesystem::path& sc
 
 void print_counters(const std::filesystem::path& folder) {
   Fabric::attach(folder / "fabric");
-  const auto print = [](const char* name, uint64_t Counters::*counter) {
-    uint64_t total = 0;
+  for (const CounterName& counter : counter_names) {
+    uint64_t value = 0;
     for (const Endpoint* each = fabric().endpoints; each != nullptr; each = each->next) {
-      total += each->counters.*counter;
+      value = counter.combine(value, each->counters);
     }
-    std::cout << name << ' ' << total << '\n';
-  };
-  print("sends", &Counters::sends);
-  print("sent_bytes", &Counters::sent_bytes);
-  print("read_bytes", &Counters::read_bytes);
-  print("written_bytes", &Counters::written_bytes);
-  print("lost_packets", &Counters::lost_packets);
-  print("receiver_not_ready", &Counters::receiver_not_ready);
-  print("failed_requests", &Counters::failed_requests);
-  print("registrations", &Counters::registrations);
-  print("refused_registrations", &Counters::refused_registrations);
-  print("complaints", &Counters::complaints);
+    std::cout << counter.name << ' ' << value << '\n';
+  }
   std::cout << "faults " << fabric().faults_struck << '\n';
 }
 

@@ -48,6 +48,12 @@ End::End(const Options& options) {
   sizes = wanted.cap;
 }
 
+Pair End::make_pair() const {
+  ibv_qp_init_attr wanted{nullptr, completions.get(), completions.get(), receives.get(),
+                          sizes,   IBV_QPT_RC};
+  return Pair(ibv_create_qp(domain.get(), &wanted));
+}
+
 Registration End::enrol(void* address, size_t length, int rights) const {
   return Registration(ibv_reg_mr(domain.get(), address, length, rights));
 }
@@ -158,6 +164,23 @@ void Ends::start() {
 
 ibv_wc_status Ends::write(uint32_t length) const {
   return a.run(accessing(IBV_WR_RDMA_WRITE, b.part(0, length)), a.part(0, length)).status;
+}
+
+ibv_wc_status write_between(const std::string& from, const std::string& to, Route route) {
+  Ends ends({from}, {to});
+  if (route.gid >= 0) {
+    ends.a.use_gid(route.gid, ends.b);
+    ends.b.use_gid(route.gid, ends.a);
+  }
+  ends.a.attributes.pkey_index = route.pkey_index;
+  ends.a.attributes.timeout = 8;
+  ends.start();
+  return ends.write(route.length);
+}
+
+int move_to_rtr(End& end) {
+  EXPECT_EQ(end.move_to(IBV_QPS_INIT, init_mask), 0);
+  return end.move_to(IBV_QPS_RTR, rtr_mask);
 }
 
 ibv_send_wr sending(uint64_t id, unsigned flags) {

@@ -38,6 +38,8 @@ struct Options {
 struct End {
   explicit End(const Options& options = {});
 
+  // Another like `pair`, or null with errno set.
+  Pair make_pair() const;
   Registration enrol(void* address, size_t length, int rights = all_rights) const;
   ibv_sge part(size_t offset, uint32_t length) const;
 
@@ -79,6 +81,18 @@ struct Ends {
   End a;
   End b;
 };
+
+constexpr ibv_wc_status arrived = IBV_WC_SUCCESS;
+constexpr ibv_wc_status lost = IBV_WC_RETRY_EXC_ERR;
+
+struct Route {
+  int gid = -1;  // the default for the link layer
+  uint16_t pkey_index = 0;
+  uint32_t length = 8;
+};
+
+ibv_wc_status write_between(const std::string& from, const std::string& to, Route route = {});
+int move_to_rtr(End& end);
 
 ibv_send_wr sending(uint64_t id = 0, unsigned flags = IBV_SEND_SIGNALED);
 ibv_send_wr accessing(ibv_wr_opcode opcode, ibv_sge remote);

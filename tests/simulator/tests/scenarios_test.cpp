@@ -7,32 +7,6 @@
 namespace simulator {
 namespace {
 
-constexpr ibv_wc_status arrived = IBV_WC_SUCCESS;
-constexpr ibv_wc_status lost = IBV_WC_RETRY_EXC_ERR;
-
-struct Route {
-  int gid = -1;  // the default for the link layer
-  uint16_t pkey_index = 0;
-  uint32_t length = 8;
-};
-
-ibv_wc_status write_between(const std::string& from, const std::string& to, Route route = {}) {
-  Ends ends({from}, {to});
-  if (route.gid >= 0) {
-    ends.a.use_gid(route.gid, ends.b);
-    ends.b.use_gid(route.gid, ends.a);
-  }
-  ends.a.attributes.pkey_index = route.pkey_index;
-  ends.a.attributes.timeout = 8;
-  ends.start();
-  return ends.write(route.length);
-}
-
-int move_to_rtr(End& end) {
-  EXPECT_EQ(end.move_to(IBV_QPS_INIT, init_mask), 0);
-  return end.move_to(IBV_QPS_RTR, rtr_mask);
-}
-
 TEST(Oddities, PartitionsMatchByValueAndNeedOneFullMember) {
   EXPECT_EQ(write_between("limited", "plain"), lost);
   EXPECT_EQ(write_between("limited", "plain", {.pkey_index = 1}), arrived);
