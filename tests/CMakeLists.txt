@@ -21,7 +21,7 @@ set_tests_properties(link_verbs regcache_verbs PROPERTIES LABELS guest RUN_SERIA
 if(CANDOR_BUILD_MPICH)
   # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
   add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp
-                           mpi/tools.cpp)
+                           mpi/recovery.cpp mpi/tools.cpp)
   add_dependencies(scenarios mpich)
   target_compile_options(scenarios PRIVATE -O2)
   target_include_directories(scenarios SYSTEM PRIVATE ${stage}${placeholder}/include)
@@ -33,15 +33,19 @@ if(CANDOR_BUILD_MPICH)
 
   add_executable(job_tests job/hosts_test.cpp job/install_test.cpp job/job.cpp job/memory_test.cpp
                            job/messages_test.cpp job/reports_test.cpp
-                           job/launcher_test.cpp job/tools_test.cpp)
+                           job/launcher_test.cpp job/tools_test.cpp job/simulated.cpp
+                           job/addressing_test.cpp job/devices_test.cpp job/founding_test.cpp
+                           job/recovery_test.cpp)
   target_link_libraries(job_tests PRIVATE candor_cli candor_diag GTest::gmock GTest::gtest_main)
   execute_process(COMMAND gcc -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   target_compile_definitions(job_tests PRIVATE ASAN_LIBRARY="${asan}" INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}"
-                             SCENARIOS="$<TARGET_FILE:scenarios>" CHECKOUT="${PROJECT_SOURCE_DIR}")
-  add_dependencies(job_tests scenarios)
+                             SCENARIOS="$<TARGET_FILE:scenarios>" CHECKOUT="${PROJECT_SOURCE_DIR}"
+                             BUILD_DIR="${PROJECT_BINARY_DIR}")
+  add_dependencies(job_tests scenarios simulator)
   add_test(NAME jobs_tcp COMMAND job_tests --gtest_filter=tcp/*:Host*)
-  set_tests_properties(jobs_tcp PROPERTIES LABELS mpi RUN_SERIAL TRUE)
+  add_test(NAME jobs_simulated COMMAND job_tests --gtest_filter=Simulated*)
+  set_tests_properties(jobs_tcp jobs_simulated PROPERTIES LABELS mpi RUN_SERIAL TRUE)
   add_test(NAME jobs_verbs COMMAND ${guest} --memory 6G $<TARGET_FILE:job_tests> --gtest_filter=verbs/*:Guest*)
   set_tests_properties(jobs_verbs PROPERTIES LABELS guest RUN_SERIAL TRUE)
 endif()

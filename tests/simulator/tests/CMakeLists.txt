@@ -35,8 +35,4 @@ add_simulator_test(two_guests guest ${PROJECT_SOURCE_DIR}/scripts/guest --hosts 
 set_tests_properties(simulator_matches_soft_roce simulator_two_guests PROPERTIES RUN_SERIAL TRUE)
 
 add_simulator_test(script unit ${CMAKE_CURRENT_SOURCE_DIR}/script_test.sh ${PROJECT_BINARY_DIR})
-if(CANDOR_BUILD_MPICH)
-  add_simulator_test(jobs mpi ${CMAKE_CURRENT_SOURCE_DIR}/jobs_test.sh ${PROJECT_BINARY_DIR}
-                     ${CMAKE_INSTALL_PREFIX}/bin/mpiexec $<TARGET_FILE:scenarios>)
-  set_tests_properties(simulator_jobs PROPERTIES RUN_SERIAL TRUE)
-endif()
+
