@@ -156,6 +156,17 @@ Failure blame(Limit limit, const HostLimits& limits, Failure failure) {
   return failure;
 }
 
+Failure blame_queues(Failure failure) {
+  failure.code = Code::out_of_resources;
+  failure.summary = "the adapter refused to make another queue";
+  failure.cause =
+      "unknown: memlock and vm.max_map_count are not reached, so the adapter may be out of queue "
+      "pairs or other queues";
+  failure.fix =
+      "(administrator) compare 'rdma resource show' with max_qp and max_cq in 'ibv_devinfo -v'";
+  return failure;
+}
+
 bool Adviser::deserves_warning(Limit limit, size_t hindered_bytes, bool kernel_refused) const {
   if (limit == Limit::memlock) {
     return limits_.memlock_bytes < default_memlock_bytes || hindered_bytes > tolerated_bytes;

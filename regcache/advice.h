@@ -12,6 +12,8 @@ std::string format_bytes(size_t bytes);  // "224 MiB", "1.5 GiB"
 
 // `failure` brings the step and errno; this gives it the code, summary, cause and fix.
 Failure blame(Limit limit, const HostLimits& limits, Failure failure);
+// For a queue that was refused though no known limit is reached.
+Failure blame_queues(Failure failure);
 
 // Tells the user of each limit once, and only when it costs the job something.
 class Adviser {

@@ -143,7 +143,8 @@ Failure Registry::explain(Failure failure) const {
   if (!is_shortage(failure.error_number)) return failure;
   constexpr size_t large_queue_bytes = size_t{1} << 20;
   const Limit limit = find_limit(failure.error_number, large_queue_bytes);
-  return blame(limit, budget_.limits(), std::move(failure));
+  return limit == Limit::unknown ? blame_queues(std::move(failure))
+                                 : blame(limit, budget_.limits(), std::move(failure));
 }
 
 }  // namespace candor::regcache

@@ -10,11 +10,16 @@ constexpr auto longest_hold = 600us;
 constexpr auto alarm_retry = 100us;
 constexpr auto longest_backoff = 20ms;
 
-// Posting one by one is allowed to cost a burst this much before packing starts: one post on TCP,
-// sixteen on an adapter that posts in 100 ns.
-constexpr Clock::duration unpacked_budget = 1600ns;
-constexpr unsigned most_unpacked = 16;
+// A post that takes longer has gone through the kernel.
+constexpr Clock::duration cheap_post = 1500ns;
+constexpr unsigned first_samples = 8;
 constexpr unsigned posts_per_sample = 16;
+
+// Cheap posts put a halo wholly on the wire before the computation begins. The first few to a peer
+// find the caches cold, and get the benefit of the doubt.
+unsigned most_unpacked(const Peer& peer) {
+  return peer.posts < first_samples || peer.post_cost < cheap_post ? peer.thresholds.unpacked : 1;
+}
 
 bool continues_burst(const Peer& peer) {
   return Clock::now() - peer.last_post < std::max<Clock::duration>(4 * peer.post_cost, 5us);
@@ -26,8 +31,7 @@ void Packer::start_or_continue_burst(Peer& peer) {
   if (peer.connection == nullptr) return await_connection(peer);
   if (std::exchange(peer.burst_epoch, epoch_) != epoch_ || !continues_burst(peer))
     peer.burst_length = 0;
-  const bool budget_spent = peer.burst_length >= most_unpacked ||
-                            peer.burst_length * peer.post_cost * 2 > unpacked_budget;
+  const bool budget_spent = peer.burst_length >= most_unpacked(peer);
   if ((in_progress_ || budget_spent) && peer.outbox.unsent() < peer.thresholds.batch) {
     enlist(peer);
     if (!in_progress_) ensure_alarm();
@@ -38,13 +42,14 @@ void Packer::start_or_continue_burst(Peer& peer) {
 }
 
 void Packer::post(Peer& peer) {
-  constexpr uint64_t small_post = 256;
-  const bool sample = peer.outbox.unsent() <= small_post && peer.posts++ % posts_per_sample == 0;
+  constexpr uint64_t small_post = 2048;
+  const bool sample = peer.outbox.unsent() <= small_post &&
+                      (++peer.posts <= first_samples || peer.posts % posts_per_sample == 0);
   const auto start = sample ? Clock::now() : Clock::time_point();
   flush(peer);
   peer.last_post = Clock::now();
-  // Preemption only ever lengthens a sample, so the estimate falls fast and rises slowly.
-  if (sample) peer.post_cost = std::min(peer.last_post - start, 2 * peer.post_cost + 1ns);
+  // Preemption only ever lengthens a sample.
+  if (sample) peer.post_cost = std::min(peer.last_post - start, peer.post_cost);
 }
 
 void Packer::flush(Peer& peer) {

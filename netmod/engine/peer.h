@@ -47,10 +47,10 @@ struct Peer : link::Stream, Hook {
   // Packing
   uint64_t burst_epoch = 0;
   unsigned burst_length = 0;
-  unsigned posts = 0;
+  uint64_t posts = 0;
   Clock::time_point last_post;
-  Clock::duration post_cost = std::chrono::microseconds(2);
-  uint64_t flushed_at = 0;      // the outbox's end at the last flush
+  Clock::duration post_cost = std::chrono::microseconds(20);  // the least so far
+  uint64_t flushed_at = 0;                                    // the outbox's end at the last flush
   bool flush_promised = false;  // waiting for some request will flush what is packed
 
   // Flow control

@@ -49,10 +49,11 @@ class Stream {
 };
 
 struct Thresholds {
-  size_t copy;    // payloads up to this size are copied, and their sends finish at once
-  size_t eager;   // up to this size they go without waiting for a matching receive
-  size_t bypass;  // from this size, Connection::send_past_outbox() is cheaper than a copy
-  size_t batch;   // packed messages leave when they reach this size
+  size_t copy;            // payloads up to this size are copied, and their sends finish at once
+  size_t eager;           // up to this size they go without waiting for a matching receive
+  size_t bypass;          // from this size, Connection::send_past_outbox() is cheaper than a copy
+  size_t batch;           // packed messages leave when they reach this size
+  unsigned unpacked = 1;  // how many of a burst go singly, if posts turn out to be cheap
 };
 
 struct RemoteRead {

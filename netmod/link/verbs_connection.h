@@ -18,7 +18,8 @@ class VerbsConnection final : public Connection, public connmgr::RdmaEnd, privat
   static constexpr Thresholds limits{.copy = size_t{16} << 10,
                                      .eager = size_t{16} << 10,
                                      .bypass = SIZE_MAX,
-                                     .batch = frame_size - 1024};
+                                     .batch = frame_size - 1024,
+                                     .unpacked = 16};
 
   VerbsConnection(VerbsAdapter& adapter, Stream& stream, verbs::QueuePair pair,
                   const verbs::Route& route, uint32_t longest_message);

@@ -20,6 +20,13 @@ int MPIDI_CANDOR_am_send(int rank, MPIR_Comm* comm, int handler_id, const void* 
                          MPI_Datatype datatype, MPIR_Request* request);
 MPI_Aint MPIDI_CANDOR_am_header_limit(void);
 
+/* `request` is null unless the call is MPI_Rput or MPI_Rget. */
+int MPIDI_CANDOR_access(bool is_put, void* origin, MPI_Aint origin_count, MPI_Datatype origin_type,
+                        int rank, MPI_Aint displacement, MPI_Aint target_count,
+                        MPI_Datatype target_type, MPIR_Win* win, MPIR_Request** request);
+/* `rank` may be MPI_ANY_SOURCE, for all. The caller holds the lock. */
+int MPIDI_CANDOR_complete_accesses(MPIR_Win* win, int rank, bool at_target);
+
 /* MPI_T_init_thread and MPI_Init both call this. */
 void MPIDI_CANDOR_register_variables(void);
 #define MPIDI_NM_REGISTER_VARIABLES MPIDI_CANDOR_register_variables

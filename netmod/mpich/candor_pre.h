@@ -3,6 +3,7 @@
 #define CANDOR_PRE_H_INCLUDED
 
 struct candor_operation;
+struct candor_window;
 
 typedef struct {
   struct candor_operation* operation; /* a posted receive or probed message, else null */
@@ -20,14 +21,20 @@ typedef struct {
 } MPIDI_CANDOR_am_request_t;
 
 typedef struct {
+  int peer; /* set only for a process of another job */
+} MPIDI_CANDOR_addr_t;
+
+typedef struct {
+  struct candor_window* window;
+} MPIDI_CANDOR_win_t;
+
+typedef struct {
   char unused;
 } MPIDI_CANDOR_nothing_t;
 
-typedef MPIDI_CANDOR_nothing_t MPIDI_CANDOR_addr_t;
 typedef MPIDI_CANDOR_nothing_t MPIDI_CANDOR_comm_t;
 typedef MPIDI_CANDOR_nothing_t MPIDI_CANDOR_dt_t;
 typedef MPIDI_CANDOR_nothing_t MPIDI_CANDOR_op_t;
 typedef MPIDI_CANDOR_nothing_t MPIDI_CANDOR_part_t;
-typedef MPIDI_CANDOR_nothing_t MPIDI_CANDOR_win_t;
 
 #endif

@@ -5,10 +5,10 @@
 #include <mpidimpl.h>
 
 #include "candor_impl.h"
+#include "candor_inline_rma.h"
 #include "candor_noinline.h"
 #include "netmod_am_fallback_coll.h"
 #include "netmod_am_fallback_part.h"
-#include "netmod_am_fallback_rma.h"
 
 MPL_STATIC_INLINE_PREFIX int MPIDI_NM_progress(int vci, int* made_progress) {
   return MPIDI_CANDOR_progress(made_progress);

@@ -22,11 +22,6 @@ class GuestHosts : public testing::Test {
   }
   void TearDown() override { shell("ip netns delete node0; ip netns delete node1"); }
 
-  static void shell(const std::string& script) {
-    const Outcome outcome = run(Words{"sh", "-ec", script});
-    ASSERT_TRUE(outcome.succeeded) << outcome;
-  }
-
   static Outcome launch(const std::string& scenario, Environment environment) {
     environment.insert({{"MPIR_CVAR_NOLOCAL", "0"}, {"CANDOR_DEVICE", "none"}});
     const char* enter = R"sh(host=node$((PMI_RANK / 2))

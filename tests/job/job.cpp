@@ -21,7 +21,8 @@ Words Outcome::lines(const std::string& text, const std::string& more) const {
   Words found;
   std::istringstream stream(output);
   for (std::string line; std::getline(stream, line);) {
-    if (line.find(text) != std::string::npos && line.find(more) != std::string::npos) found.push_back(line);
+    if (line.find(text) != std::string::npos && line.find(more) != std::string::npos)
+      found.push_back(line);
   }
   return found;
 }
@@ -39,6 +40,7 @@ Words Outcome::reports() const {
   for (const std::string& line : lines("]: ")) {
     if (line.starts_with("candor: ")) found.push_back(line.substr(8, line.find(']') - 7));
   }
+  for (const std::string& report : found) testing::Test::RecordProperty(report, "examined");
   return found;
 }
 
@@ -83,6 +85,27 @@ testing::AssertionResult passed(const Outcome& outcome, const Words& reports) {
       outcome.reports() == reports)
     return testing::AssertionSuccess();
   return testing::AssertionFailure() << "the job printed:\n" << outcome;
+}
+
+void expect_error(const Outcome& outcome, const std::string& code, const std::string& fact) {
+  EXPECT_FALSE(outcome.succeeded);
+  EXPECT_THAT(outcome.reports(), testing::ElementsAre("error[" + code + "]")) << outcome;
+  EXPECT_EQ(outcome.lines("error[").size(), 1);
+  EXPECT_THAT(outcome.output, testing::HasSubstr(fact));
+}
+
+Words before_each_rank(const std::string& script) {
+  return {"sh", "-c", script + R"(; exec "$@")", "sh"};
+}
+
+Words memlock(const std::string& soft_and_hard) {
+  return {"prlimit", "--memlock=" + soft_and_hard, "setpriv", "--bounding-set=-ipc_lock",
+          "--inh-caps=-ipc_lock"};
+}
+
+void shell(const std::string& script) {
+  const Outcome outcome = run(Words{"sh", "-ec", script});
+  EXPECT_TRUE(outcome.succeeded) << outcome;
 }
 
 ScratchFolder::ScratchFolder() : path(testing::TempDir() + "candor-XXXXXX") {

@@ -1,7 +1,7 @@
 // Runs whole MPI jobs on the install, and looks at what they print.
 //
-// Suites named Host* run on the host, and Guest* under scripts/guest. The others run in both
-// places, as tcp/* and verbs/*.
+// Suites named Host* run on the host, Guest* under scripts/guest, and TwoGuests* between two. The
+// others run on the host as tcp/*, and in a guest as verbs/*.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -27,7 +27,7 @@ struct Outcome {
   Words lines(const std::string& text, const std::string& more = "") const;
   // The least of the numbers that follow `label`.
   uint64_t number_after(const std::string& label) const;
-  // The first line of each report, up to its code.
+  // The first line of each report, up to its code. catalogue_test.cpp counts these as provoked.
   Words reports() const;
 };
 
@@ -47,6 +47,16 @@ Outcome run(const Job& job);
 
 // Whether the scenario passed, with exactly these reports.
 testing::AssertionResult passed(const Outcome& outcome, const Words& reports = {});
+
+// The job failed with this one report.
+void expect_error(const Outcome& outcome, const std::string& code, const std::string& fact);
+
+// A wrapper that runs `script` in a shell before each rank.
+Words before_each_rank(const std::string& script);
+// A wrapper. Root ignores the limit unless it gives up the capability.
+Words memlock(const std::string& soft_and_hard);
+// Fails the test if the script does.
+void shell(const std::string& script);
 
 class ScratchFolder {
  public:

@@ -8,12 +8,6 @@ using testing::HasSubstr;
 const std::string freed_warning = "warning[buffer-freed-in-flight]";
 const std::string freed_error = "error[buffer-freed-in-flight]";
 
-// Root ignores the limit unless it gives up the capability.
-Words memlock(const std::string& soft_and_hard) {
-  return {"prlimit", "--memlock=" + soft_and_hard, "setpriv", "--bounding-set=-ipc_lock",
-          "--inh-caps=-ipc_lock"};
-}
-
 Outcome on_verbs(Job job) { return run_on("verbs", std::move(job)); }
 
 using FreedBuffers = OnLink;
@@ -24,7 +18,7 @@ TEST_P(FreedBuffers, AnUnmappedSendComesFromPinnedPagesOrFails) {
   EXPECT_TRUE(passed(outcome, {on_verbs() ? freed_warning : freed_error}));
   EXPECT_THAT(outcome.output, HasSubstr(on_verbs() ? "receiver: right bytes" : "receiver: error"));
   EXPECT_THAT(outcome.output, HasSubstr(on_verbs() ? "sender: sent" : "sender: error"));
-  EXPECT_THAT(outcome.output, HasSubstr("during: send of 3145728 bytes to rank 1, tag 7"));
+  EXPECT_THAT(outcome.output, HasSubstr("during: rank 0's send of 3145728 bytes to rank 1, tag 7"));
   EXPECT_THAT(outcome.output, testing::ContainsRegex("the buffer at 0x[0-9a-f]+\\+3145728"));
 }
 
@@ -33,7 +27,7 @@ TEST_P(FreedBuffers, AnUnmappedReceiveFails) {
     const Outcome outcome = launch({{"unmap_receive", size}});
     EXPECT_TRUE(passed(outcome, {freed_error}));
     EXPECT_THAT(outcome.output,
-                HasSubstr("during: receive of " + size + " bytes from rank 0, tag 7"));
+                HasSubstr("during: rank 1's receive of " + size + " bytes from rank 0, tag 7"));
   }
 }
 

@@ -13,14 +13,16 @@ const std::string plain = device("{}");
 const Environment impatient{{"CANDOR_QP_TIMEOUT", "12"}, {"CANDOR_LOG", "trace"}};
 
 std::string three_hosts(const std::string& adapter, const std::string& faults) {
-  return R"({"hosts": [{"names": ["a", "b", "c"], "devices": [)" + adapter + R"(]}], "faults": [)" + faults + "]}";
+  return R"({"hosts": [{"names": ["a", "b", "c"], "devices": [)" + adapter + R"(]}], "faults": [)" +
+         faults + "]}";
 }
 
 const std::string irregular_faults = R"(
-  {"kind": "qp_fatal", "after": 60, "every": 211},
-  {"kind": "qp_fatal", "end": "target", "after": 100, "every": 307},
-  {"kind": "lost_ack", "after": 30, "every": 173},
-  {"kind": "remote_access", "min_bytes": 8192, "after": 7, "every": 53})";
+  {"kind": "qp_fatal", "after": 60, "every": 211, "seed": 1},
+  {"kind": "qp_fatal", "end": "target", "after": 100, "every": 307, "seed": 2},
+  {"kind": "lost_ack", "after": 30, "every": 173, "seed": 3},
+  {"kind": "cut_transfer", "min_bytes": 8192, "after": 5, "every": 71, "seed": 4},
+  {"kind": "remote_access", "min_bytes": 8192, "after": 7, "every": 53, "seed": 5})";
 
 void expect_whole_despite(const Simulation& outcome, uint64_t faults) {
   EXPECT_TRUE(outcome.succeeded && outcome.lines("scenario passed").size() == 1) << outcome;
@@ -30,27 +32,32 @@ void expect_whole_despite(const Simulation& outcome, uint64_t faults) {
 
 TEST(SimulatedRecovery, RandomTrafficSurvivesAThousandBrokenQueuePairs) {
   expect_whole_despite(
-      simulate(three_hosts(plain, irregular_faults), {{"soak", "connections_broken=1000"}, 3}), 1000);
+      simulate(three_hosts(plain, irregular_faults), {{"soak", "connections_broken=1000"}, 3}),
+      1000);
 }
 
 TEST(SimulatedRecovery, SoDoesItOnAnAdapterWithoutASharedQueueAndUnderEviction) {
   expect_whole_despite(
-      simulate(three_hosts(R"({"name": "old0", "max_srq": 0, "max_inline_data": 0})", irregular_faults),
-               {{"soak", "connections_broken=200"}, 6, {{"CANDOR_MAX_CONNECTIONS", "1"}}}),
+      simulate(
+          three_hosts(R"({"name": "old0", "max_srq": 0, "max_inline_data": 0})", irregular_faults),
+          {{"soak", "connections_broken=200"}, 6, {{"CANDOR_MAX_CONNECTIONS", "1"}}}),
       200);
 }
 
 TEST(SimulatedRecovery, AnAccumulateIsAppliedExactlyOnce) {
-  expect_whole_despite(simulate(three_hosts(plain, irregular_faults), {{"soak_one_sided", "100"}, 3}), 100);
+  expect_whole_despite(
+      simulate(three_hosts(plain, irregular_faults), {{"soak_one_sided", "100"}, 3}), 100);
 }
 
 TEST(SimulatedRecovery, ALinkThatFlapsIsLeftForTcpAndTakenAgain) {
   const Simulation outcome = simulate(
-      two_hosts(plain, plain, R"({"kind": "port_down", "hosts": ["b"], "from_ms": 1500, "until_ms": 3000})"),
+      two_hosts(plain, plain,
+                R"({"kind": "port_down", "hosts": ["b"], "from_ms": 1500, "until_ms": 3000})"),
       {{"soak", "rdma_connections=4"}, 2, impatient});
   EXPECT_TRUE(passed(outcome, {"warning[link-lost]"}));
   EXPECT_THAT(outcome.output, HasSubstr("status 12"));
-  EXPECT_THAT(outcome.output, HasSubstr("continuing over TCP until RDMA works again; nothing was lost"));
+  EXPECT_THAT(outcome.output,
+              HasSubstr("continuing over TCP until RDMA works again; nothing was lost"));
   EXPECT_THAT(outcome.lines("rank 0: connected"),
               ElementsAre(HasSubstr("over verbs"), HasSubstr("over tcp"), HasSubstr("over verbs")));
 }
@@ -59,7 +66,8 @@ TEST(SimulatedRecovery, StrictVerbsWaitsForTheLinkInstead) {
   Environment strict = impatient;
   strict["CANDOR_LINK"] = "verbs";
   const Simulation outcome = simulate(
-      two_hosts(plain, plain, R"({"kind": "port_down", "hosts": ["b"], "from_ms": 1500, "until_ms": 2500})"),
+      two_hosts(plain, plain,
+                R"({"kind": "port_down", "hosts": ["b"], "from_ms": 1500, "until_ms": 2500})"),
       {{"soak", "rdma_connections=4"}, 2, strict});
   EXPECT_TRUE(passed_on_rdma(outcome, {"warning[link-lost]"}));
 }
@@ -69,15 +77,16 @@ TEST(SimulatedRecovery, AnAdapterThatFailsGivesWayToTheOther) {
   Environment first_preferred = impatient;
   first_preferred["CANDOR_DEVICE"] = "mlx5_0,mlx5_1";
   const Simulation outcome = simulate(
-      two_hosts(both, both, R"({"kind": "device_fatal", "hosts": ["a"], "device": "mlx5_0", "from_ms": 1500})"),
+      two_hosts(both, both,
+                R"({"kind": "device_fatal", "hosts": ["a"], "device": "mlx5_0", "from_ms": 1500})"),
       {{"soak", "rdma_connections=4"}, 2, first_preferred});
   EXPECT_TRUE(passed_on_rdma(outcome, {"warning[link-lost]"}));
   EXPECT_THAT(outcome.output, HasSubstr("rank 0: connected to rank 1 over verbs: mlx5_1:1"));
 }
 
 TEST(SimulatedRecovery, ABufferThatIsAlwaysRefusedIsCopied) {
-  const Simulation outcome =
-      simulate(two_hosts(plain, plain, R"({"kind": "remote_access", "min_bytes": 65536})"), exchange());
+  const Simulation outcome = simulate(
+      two_hosts(plain, plain, R"({"kind": "remote_access", "min_bytes": 65536})"), exchange());
   EXPECT_TRUE(passed(outcome, {"warning[remote-access]"}));
   EXPECT_GE(outcome.counted.at("sent_bytes"), 4857680);
 }
@@ -95,17 +104,20 @@ TEST(SimulatedEviction, AnAllToAllOf128RanksCompletesUnderACapOf16) {
 }
 
 TEST(HostEviction, TcpConnectionsCloseAndComeBackWithoutLosingAByte) {
-  EXPECT_TRUE(passed(run_on("tcp", {{"soak", "connections_evicted=60"}, 12, {{"CANDOR_MAX_CONNECTIONS", "1"}}})));
+  EXPECT_TRUE(passed(
+      run_on("tcp", {{"soak", "connections_evicted=60"}, 12, {{"CANDOR_MAX_CONNECTIONS", "1"}}})));
 }
 
 TEST(HostEviction, AnAllToAllFitsAHardLimitOnDescriptors) {
-  const Outcome outcome = run_on("tcp", {{"all_to_all", "1000"}, 96, {}, {"prlimit", "--nofile=90:90"}});
+  const Outcome outcome =
+      run_on("tcp", {{"all_to_all", "1000"}, 96, {}, {"prlimit", "--nofile=90:90"}});
   EXPECT_TRUE(passed(outcome));
   EXPECT_GT(outcome.number_after("evicted: "), 0);
 }
 
 TEST(GuestEviction, QueuePairsCloseAndComeBack) {
-  EXPECT_TRUE(passed(run_on("verbs", {{"soak", "connections_evicted=20"}, 4, {{"CANDOR_MAX_CONNECTIONS", "1"}}})));
+  EXPECT_TRUE(passed(
+      run_on("verbs", {{"soak", "connections_evicted=20"}, 4, {{"CANDOR_MAX_CONNECTIONS", "1"}}})));
 }
 
 TEST(SimulatedPacking, AHaloIsWhollyPostedBeforeItsLastSendReturns) {
@@ -120,14 +132,16 @@ RUN_ON_BOTH_LINKS(Deaths);
 void expect_death(const Outcome& outcome, int rank) {
   EXPECT_FALSE(outcome.succeeded);
   EXPECT_THAT(outcome.reports(), ElementsAre("error[peer-died]")) << outcome;
-  EXPECT_THAT(outcome.output, HasSubstr("rank " + std::to_string(rank) + " ended without calling MPI_Finalize"));
+  EXPECT_THAT(outcome.output,
+              HasSubstr("rank " + std::to_string(rank) + " ended without calling MPI_Finalize"));
 }
 
 TEST_P(Deaths, AreNoticedByARankThatOnlyReceives) {
   for (const char* how : {"killed", "unnoticed"}) {
     const Outcome outcome = launch({{"awaited_rank_dies", how}, 4, {{"CANDOR_QP_TIMEOUT", "15"}}});
     expect_death(outcome, 3);
-    EXPECT_THAT(outcome.output, ContainsRegex("during: rank [0-2]'s receive from rank 3, tag 7, MPI_COMM_WORLD"));
+    EXPECT_THAT(outcome.output,
+                ContainsRegex("during: rank [0-2]'s receive from rank 3, tag 7, MPI_COMM_WORLD"));
   }
 }
 
@@ -139,7 +153,8 @@ TEST_P(Deaths, FailOnlyTheOperationsThatInvolveTheDead) {
   const Outcome outcome = launch({{"outlive_a_rank"}, 3, {{"CANDOR_QP_TIMEOUT", "15"}}});
   expect_death(outcome, 2);
   EXPECT_EQ(outcome.lines("survived: ").size(), 2) << outcome;
-  EXPECT_EQ(outcome.lines("Candor: rank 2 ended without calling MPI_Finalize (peer-died)").size(), 2);
+  EXPECT_EQ(outcome.lines("Candor: rank 2 ended without calling MPI_Finalize (peer-died)").size(),
+            2);
 }
 
 TEST(SimulatedDeaths, OfARankThatNeverSpokeDoNotBlameTheNetwork) {

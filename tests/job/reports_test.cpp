@@ -3,20 +3,7 @@
 namespace candor {
 namespace {
 
-using testing::ElementsAre;
 using testing::HasSubstr;
-
-void expect_error(const Outcome& outcome, const std::string& code, const std::string& fact) {
-  EXPECT_FALSE(outcome.succeeded);
-  EXPECT_THAT(outcome.reports(), ElementsAre("error[" + code + "]")) << outcome;
-  EXPECT_EQ(outcome.lines("error[").size(), 1);
-  EXPECT_THAT(outcome.output, HasSubstr(fact));
-}
-
-// Runs `script` in a shell before each rank.
-Words before_each_rank(const std::string& script) {
-  return {"sh", "-c", script + R"(; exec "$@")", "sh"};
-}
 
 // Names no adapter that exists, so that these also hold on a machine that has one.
 const Environment no_adapter{{"CANDOR_DEVICE", "none"}};
@@ -52,8 +39,6 @@ TEST(HostReports, AMisspeltNameIsOneWarning) {
   EXPECT_TRUE(passed(outcome, {"warning[bad-setting]"}));
   EXPECT_THAT(outcome.output, HasSubstr("the nearest name is CANDOR_LINK"));
 }
-
-
 
 TEST(HostReports, AbortingAnyCommunicatorEndsTheJobWithItsCode) {
   for (const char* network : {"0", "1"}) {
@@ -121,8 +106,6 @@ TEST(GuestReports, StrictLinksThatDifferAreNamed) {
                        before_each_rank("[ $PMI_RANK = 1 ] && export CANDOR_LINK=tcp")}),
                "config-mismatch", "CANDOR_LINK=tcp and others CANDOR_LINK=verbs");
 }
-
-
 
 }  // namespace
 }  // namespace candor

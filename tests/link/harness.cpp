@@ -40,6 +40,20 @@ void Side::progress(bool receive) {
   }
 }
 
+void connect_verbs(Side& left, RecordingStream& from_left, Side& right,
+                   RecordingStream& from_right) {
+  const auto path = connmgr::choose_paths(*left.verbs->ports(), *right.verbs->ports()).paths.at(0);
+  auto ours = must(left.verbs->open(from_left, path));
+  auto theirs = must(right.verbs->open(from_right, reversed(path)));
+  must(ours->connect(theirs->endpoint()));
+  must(theirs->connect(ours->endpoint()));
+  ours->start_proof();
+  // The adapter's own retries bound this.
+  while (!must(ours->proof_passed())) std::this_thread::yield();
+  from_left.connection = &left.verbs->adopt(std::move(ours));
+  from_right.connection = &right.verbs->adopt(std::move(theirs));
+}
+
 void LinkTest::connect(RecordingStream& from_left, RecordingStream& from_right) {
   if (left.tcp) {
     const auto listening = must(connmgr::listen_on({}, true));
@@ -52,15 +66,7 @@ void LinkTest::connect(RecordingStream& from_left, RecordingStream& from_right) 
     from_right.connection = must(right.tcp->adopt(from_right, std::move(answering)));
     return;
   }
-  const auto path = connmgr::choose_paths(*left.verbs->ports(), *right.verbs->ports()).paths.at(0);
-  auto ours = must(left.verbs->open(from_left, path));
-  auto theirs = must(right.verbs->open(from_right, reversed(path)));
-  must(ours->connect(theirs->endpoint()));
-  must(theirs->connect(ours->endpoint()));
-  ours->start_proof();
-  ASSERT_TRUE(run_until([&] { return must(ours->proof_passed()); }));
-  from_left.connection = &left.verbs->adopt(std::move(ours));
-  from_right.connection = &right.verbs->adopt(std::move(theirs));
+  connect_verbs(left, from_left, right, from_right);
 }
 
 testing::AssertionResult LinkTest::run_until(const std::function<bool()>& done) {

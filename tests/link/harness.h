@@ -59,6 +59,9 @@ struct Side final : Warnings {
   std::optional<VerbsLink> verbs;
 };
 
+void connect_verbs(Side& left, RecordingStream& from_left, Side& right,
+                   RecordingStream& from_right);
+
 class LinkTest : public testing::Test {
  protected:
   explicit LinkTest(const std::string& kind) : left(kind), right(kind) { connect(a, b); }

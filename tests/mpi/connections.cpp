@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <thread>
 
@@ -12,8 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-int count_sockets(bool listening) {
-  int count = 0;
+std::vector<int> ip_sockets(bool listening) {
+  std::vector<int> sockets;
   for (int descriptor = 0; descriptor < 1024; ++descriptor) {
     const auto option = [descriptor](int name) {
       int value = -1;
@@ -22,14 +23,13 @@ int count_sockets(bool listening) {
       return value;
     };
     const bool is_ip = option(SO_DOMAIN) == AF_INET || option(SO_DOMAIN) == AF_INET6;
-    if (is_ip && (option(SO_ACCEPTCONN) == 1) == listening) ++count;
+    if (is_ip && (option(SO_ACCEPTCONN) == 1) == listening) sockets.push_back(descriptor);
   }
-  return count;
+  return sockets;
 }
 
 // Hydra leaks sockets of its own to the ranks.
-const int inherited_connections = count_sockets(false);
-const int inherited_ports = count_sockets(true);
+const std::array inherited{ip_sockets(false), ip_sockets(true)};
 
 bool has_adapter_open() {
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
@@ -47,15 +47,20 @@ void await_file(const std::string& path) {
 
 }  // namespace
 
+std::vector<int> own_sockets(bool listening) {
+  std::vector<int> own;
+  std::ranges::set_difference(ip_sockets(listening), inherited[listening], std::back_inserter(own));
+  return own;
+}
+
 SCENARIO(idle) {
   std::this_thread::sleep_for(200ms);
-  REQUIRE(count_sockets(false) == inherited_connections);
-  REQUIRE(count_sockets(true) == inherited_ports + 1);
+  REQUIRE(own_sockets(false).empty() && own_sockets(true).size() == 1);
 }
 
 SCENARIO(one_host) {
   MPI_Barrier(MPI_COMM_WORLD);
-  REQUIRE(count_sockets(false) == inherited_connections && count_sockets(true) == inherited_ports);
+  REQUIRE(own_sockets(false).empty() && own_sockets(true).empty());
   REQUIRE(!has_adapter_open());
 }
 

@@ -48,7 +48,8 @@ void random_round(const World& world, std::mt19937_64& random) {
     message.to = static_cast<int>((message.from + 1 + random() % (world.size - 1)) % world.size);
     message.synchronous = random() % 8 == 0;
     message.seed = random();
-    const auto size = static_cast<size_t>(std::exp2(static_cast<double>(random() % 1900) / 100)) - 1;
+    const auto size =
+        static_cast<size_t>(std::exp2(static_cast<double>(random() % 1900) / 100)) - 1;
     if (message.from == world.rank || message.to == world.rank) message.bytes.resize(size);
   }
   std::vector<MPI_Request> requests;
@@ -64,7 +65,8 @@ void random_round(const World& world, std::mt19937_64& random) {
     MPI_Barrier(MPI_COMM_WORLD);
   }
   for (const MPI_Request request : requests) REQUIRE(finish(request) == MPI_SUCCESS);
-  for (Planned& message : plan) REQUIRE(message.to != world.rank || holds(message.bytes, message.seed));
+  for (Planned& message : plan)
+    REQUIRE(message.to != world.rank || holds(message.bytes, message.seed));
 }
 
 int class_of(int error) {
@@ -76,6 +78,18 @@ int class_of(int error) {
 
 SCENARIO(exchange) {
   for (int round = 0; round < 3; ++round) exchange_round(world, std::stoull(world.argument), round);
+}
+
+// Rank 0 makes the call, and each protocol is used in both directions.
+SCENARIO(there_and_back) {
+  for (const size_t size : {size_t{8}, size_t{5000}, 2 * mebibyte}) {
+    Buffer bytes(size);
+    for (int sender = 0; sender < 2; ++sender) {
+      if (world.rank == sender) fill(bytes, size + sender);
+      world.rank == sender ? send(bytes, world.partner()) : receive(bytes, sender);
+      REQUIRE(holds(bytes, size + sender));
+    }
+  }
 }
 
 // Rank 0 speaks to each other rank in turn.
@@ -102,7 +116,8 @@ SCENARIO(soak_one_sided) {
   int64_t* sums = nullptr;
   MPI_Win window = MPI_WIN_NULL;
   constexpr int count = 5000;
-  MPI_Win_allocate(count * sizeof *sums, sizeof *sums, MPI_INFO_NULL, MPI_COMM_WORLD, &sums, &window);
+  MPI_Win_allocate(count * sizeof *sums, sizeof *sums, MPI_INFO_NULL, MPI_COMM_WORLD, &sums,
+                   &window);
   std::fill_n(sums, count, 0);
   const std::vector<int64_t> ones(count, 1);
   int64_t rounds = 0;
@@ -133,7 +148,8 @@ SCENARIO(all_to_all) {
     }
     for (const MPI_Request request : requests) REQUIRE(finish(request) == MPI_SUCCESS);
     for (int peer = 0; peer < world.size; ++peer) {
-      REQUIRE(peer == world.rank || holds(in[peer], (round * world.size + peer) * world.size + world.rank));
+      REQUIRE(peer == world.rank ||
+              holds(in[peer], (round * world.size + peer) * world.size + world.rank));
     }
     // The application still has descriptors of its own.
     std::array<int, 16> copies{};
@@ -147,8 +163,8 @@ SCENARIO(all_to_all) {
 
 // For the simulated adapter, which counts the requests that it is given.
 SCENARIO(halo_is_posted) {
-  const auto simulator_counter =
-      reinterpret_cast<uint64_t (*)(const char*)>(dlsym(dlopen("libibverbs.so.1", RTLD_NOW), "simulator_counter"));
+  const auto simulator_counter = reinterpret_cast<uint64_t (*)(const char*)>(
+      dlsym(dlopen("libibverbs.so.1", RTLD_NOW), "simulator_counter"));
   REQUIRE(simulator_counter != nullptr);
   constexpr int faces = 12;
   constexpr int rounds = 400;
@@ -157,11 +173,13 @@ SCENARIO(halo_is_posted) {
   int whole = 0;
   for (int round = 0; round < rounds; ++round) {
     std::vector<MPI_Request> requests;
-    for (int face = 0; face < faces; ++face) requests.push_back(start_receive(in[face], world.partner(), face));
+    for (int face = 0; face < faces; ++face)
+      requests.push_back(start_receive(in[face], world.partner(), face));
     MPI_Barrier(MPI_COMM_WORLD);
-    const uint64_t before = simulator_counter("sent_bytes");
-    for (int face = 0; face < faces; ++face) requests.push_back(start_send(out[face], world.partner(), face));
-    whole += simulator_counter("sent_bytes") - before >= faces * out[0].size() ? 1 : 0;
+    const uint64_t before = simulator_counter("posted_bytes");
+    for (int face = 0; face < faces; ++face)
+      requests.push_back(start_send(out[face], world.partner(), face));
+    whole += simulator_counter("posted_bytes") - before >= faces * out[0].size() ? 1 : 0;
     for (const MPI_Request request : requests) finish(request);
   }
   std::printf("wholly posted: %d of %d\n", whole, rounds);
@@ -169,13 +187,27 @@ SCENARIO(halo_is_posted) {
 
 // Says when it is under way, and goes on until the argument's folder holds "stop".
 SCENARIO(until_told) {
+  static const std::string failed = world.argument + "/failed";
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(
+      [](MPI_Comm* /*communicator*/, int* /*error*/, ...) {
+        std::error_code on_another_host;
+        std::filesystem::create_directory(failed, on_another_host);
+        MPI_Abort(MPI_COMM_WORLD, 1);
+      },
+      &handler);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
   for (uint64_t round = 0;; ++round) {
     exchange_round(world, round % 2 == 0 ? 100 : 200'000, round);
     const bool on_rdma = round > 0 && counter("bytes_read") != 0;
     if (world.rank == 0 && on_rdma) std::filesystem::create_directory(world.argument + "/started");
-    if (world.rank == 0 && counter("tcp_connections") != 0) std::filesystem::create_directory(world.argument + "/tcp");
-    if (world.rank == 0 && counter("rdma_connections") > 1) std::filesystem::create_directory(world.argument + "/again");
-    if (in_whole_job(world.rank == 0 && std::filesystem::exists(world.argument + "/stop") ? 1 : 0) != 0) return;
+    if (world.rank == 0 && counter("tcp_connections") != 0)
+      std::filesystem::create_directory(world.argument + "/tcp");
+    if (world.rank == 0 && counter("rdma_connections") > 1)
+      std::filesystem::create_directory(world.argument + "/again");
+    if (in_whole_job(world.rank == 0 && std::filesystem::exists(world.argument + "/stop") ? 1
+                                                                                          : 0) != 0)
+      return;
     std::this_thread::sleep_for(5ms);
   }
 }
@@ -218,6 +250,7 @@ SCENARIO(outlive_a_rank) {
   MPI_Error_string(error, text.data(), &length);
   std::printf("survived: %s\n", text.data());
   std::fflush(stdout);
-  REQUIRE(send({}, world.partner(), 2) == MPI_SUCCESS && receive({}, world.partner(), 2) == MPI_SUCCESS);
+  REQUIRE(send({}, world.partner(), 2) == MPI_SUCCESS &&
+          receive({}, world.partner(), 2) == MPI_SUCCESS);
   MPI_Abort(MPI_COMM_WORLD, 3);
 }

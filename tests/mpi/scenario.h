@@ -48,3 +48,5 @@ Bytes map(size_t size, void* address = nullptr);
 uint64_t counter(const std::string& name);
 // A line of /proc/self/status, such as "VmPin".
 size_t status_bytes(const std::string& name);
+// The IP sockets that this process has opened since it started.
+std::vector<int> own_sockets(bool listening);

@@ -40,7 +40,7 @@ constinit Call calls[] = {
     {"ibv_destroy_srq", EIO}, {"ibv_create_qp", ENOMEM}, {"ibv_modify_qp", EINVAL},
     {"ibv_query_qp", EIO}, {"ibv_destroy_qp", EIO}, {"ibv_create_ah", EINVAL}, {"ibv_destroy_ah", EIO},
     {"ibv_post_send", ENOMEM}, {"ibv_post_recv", ENOMEM}, {"ibv_post_srq_recv", ENOMEM},
-    {"ibv_poll_cq", EIO}, {"ibv_req_notify_cq", EIO}};
+    {"ibv_poll_cq", EIO}, {"ibv_req_notify_cq", EIO}, {"large_read_key", 0}};
 // clang-format on
 
 std::string_view variable(const char* name, const char* otherwise = "") {

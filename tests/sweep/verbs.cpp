@@ -44,13 +44,27 @@ auto wrapped(Result (*function)(Arguments...)) -> Result (*)(Arguments...) {
 
 decltype(&ibv_open_device) real_open_device;
 
+decltype(ibv_context_ops::post_send) real_post_send;
+
+// Here it is the target's adapter that fails the request, since its key is changed on the way.
+int post_send(ibv_qp* pair, ibv_send_wr* first, ibv_send_wr** refused) {
+  for (ibv_send_wr* request = first; request != nullptr; request = request->next) {
+    if (request->opcode == IBV_WR_RDMA_READ && request->sg_list->length >= 65536 &&
+        sweep::fails("large_read_key")) {
+      request->wr.rdma.rkey ^= 0x55;
+    }
+  }
+  return real_post_send(pair, first, refused);
+}
+
 // All of a process's devices must have one provider, since each wrapper knows one function.
 ibv_context* open_device(ibv_device* device) {
   ibv_context* context = real_open_device(device);
   if (context == nullptr) return nullptr;
   constexpr Failure post = Failure::error_number_and_request;
   ibv_context_ops& ops = context->ops;
-  ops.post_send = wrapped<"ibv_post_send", post>(ops.post_send);
+  real_post_send = ops.post_send;
+  ops.post_send = wrapped<"ibv_post_send", post>(post_send);
   ops.post_recv = wrapped<"ibv_post_recv", post>(ops.post_recv);
   ops.post_srq_recv = wrapped<"ibv_post_srq_recv", post>(ops.post_srq_recv);
   ops.poll_cq = wrapped<"ibv_poll_cq", Failure::minus_one>(ops.poll_cq);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "connmgr/interfaces.h"
+#include "connmgr/verdicts.h"
 
 namespace candor::connmgr {
 namespace {
@@ -83,6 +84,42 @@ TEST(Path, PairsLikeWithLikeAndTakesTheSmallerLimits) {
   EXPECT_THAT(
       choice.refusals,
       ElementsAre(Field(&Refusal::text, HasSubstr("ib:1 and eth:1: they share no link layer"))));
+}
+
+Port scif(uint16_t lid, const std::string& gid) {
+  return {"scif0", 1, lid, 4096, false, 16, {at(Fabric::scif, 0, gid)}};
+}
+
+TEST(Path, ScifPairsByGidBecauseLidsRepeatInEachChassis) {
+  EXPECT_THAT(describe(best({scif(1000, "4c79::1")}, {scif(1002, "4c79::1")})),
+              HasSubstr("SCIF node 0, LID 1000) to scif0:1 (SCIF node 2"));
+  EXPECT_THAT(choose_paths({scif(1000, "4c79::1")}, {scif(1002, "4c79::2")}).refusals,
+              ElementsAre(Field(&Refusal::text, HasSubstr("different chassis"))));
+}
+
+TEST(Path, ABetterTierGivesWayIfItsSubnetHasAnotherManager) {
+  Port near = infiniband(3);
+  Port far = infiniband(4);
+  Port theirs = infiniband(9);
+  far.tier = 1;
+  EXPECT_EQ(best({near, far}, {theirs}).local.lid, 3);
+  far.manager_lid = theirs.manager_lid = 2;
+  EXPECT_EQ(best({near, far}, {theirs}).local.lid, 4);
+}
+
+TEST(Verdicts, HoldForBothEndsOfAPairOfHostsUntilARetryIsDue) {
+  const auto paths = choose_paths({infiniband(3), infiniband(4)}, {infiniband(9)}).paths;
+  const Verdicts::Time then = std::chrono::steady_clock::now();
+  Verdicts ours;
+  ours.record("b", {paths[0], 0}, then);
+  ours.record("b", {paths[1], 1024}, then);
+  EXPECT_THAT(ours.apply("b", paths, then), ElementsAre(Field(&Path::mtu, 1024)));
+  EXPECT_EQ(ours.apply("c", paths, then).size(), 2);
+  EXPECT_THAT(ours.apply("b", paths, Verdicts::Time::max()),
+              ElementsAre(Field(&Path::mtu, 1024), Field(&Path::mtu, 4096)));
+  Verdicts theirs;
+  theirs.hear("a", ours.about("b"), then);
+  EXPECT_THAT(theirs.apply("a", {reversed(paths[0])}, then), testing::IsEmpty());
 }
 
 }  // namespace
