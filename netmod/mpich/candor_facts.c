@@ -59,7 +59,7 @@ struct listing {
 };
 
 /* A communicator's map of ranks can be freed under a racing reader. */
-static int peer_of(const struct listing* listing, MPIR_Comm* comm, uint32_t context, int rank) {
+static int listed_peer(const struct listing* listing, MPIR_Comm* comm, uint32_t context, int rank) {
   if (rank < 0) return CANDOR_ANY;
   if (context <= MPIR_CONTEXT_COLL_OFFSET) return rank;
   return listing->racing || comm == NULL ? CANDOR_ANY : MPIDI_CANDOR_peer(comm, rank);
@@ -76,7 +76,7 @@ static void list_queue(struct listing* listing, const MPIR_Request* request, enu
     if (role == CANDOR_RECEIVE && source == MPI_ANY_SOURCE) continue;
     *listing->next++ = (struct candor_pending){
         role,
-        peer_of(listing, role == CANDOR_RECEIVE ? request->comm : NULL, context, source),
+        listed_peer(listing, role == CANDOR_RECEIVE ? request->comm : NULL, context, source),
         {context, source, tag == MPI_ANY_TAG ? CANDOR_ANY : tag},
         role == CANDOR_UNMATCHED ? MPIDIG_REQUEST(request, count) : 0};
   }
