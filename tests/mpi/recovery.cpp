@@ -69,6 +69,14 @@ void random_round(const World& world, std::mt19937_64& random) {
     REQUIRE(message.to != world.rank || holds(message.bytes, message.seed));
 }
 
+std::string failure_marker;
+
+void mark_failure(MPI_Comm* /*communicator*/, int* /*error*/, ...) {
+  std::error_code on_another_host;
+  std::filesystem::create_directory(failure_marker, on_another_host);
+  MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
 int class_of(int error) {
   MPI_Error_class(error, &error);
   return error;
@@ -187,15 +195,9 @@ SCENARIO(halo_is_posted) {
 
 // Says when it is under way, and goes on until the argument's folder holds "stop".
 SCENARIO(until_told) {
-  static const std::string failed = world.argument + "/failed";
+  failure_marker = world.argument + "/failed";
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  MPI_Comm_create_errhandler(
-      [](MPI_Comm* /*communicator*/, int* /*error*/, ...) {
-        std::error_code on_another_host;
-        std::filesystem::create_directory(failed, on_another_host);
-        MPI_Abort(MPI_COMM_WORLD, 1);
-      },
-      &handler);
+  MPI_Comm_create_errhandler(mark_failure, &handler);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
   for (uint64_t round = 0;; ++round) {
     exchange_round(world, round % 2 == 0 ? 100 : 200'000, round);
