@@ -7,7 +7,7 @@ namespace {
 // Pacing by time means that peers that do not answer hold nobody else up.
 constexpr size_t calls_per_period = 32;
 constexpr std::chrono::milliseconds pace_period{5};
-// Where descriptors are short, a call waits for others to close, but not for ever.
+// Where descriptors are short, a call waits this long for others to close before it crowds in.
 constexpr unsigned most_crowded_periods = 40;
 
 }  // namespace
@@ -20,7 +20,7 @@ Connector::Connector(ConnectContext context, Caps caps)
 void Connector::on_hello(std::unique_ptr<Channel> channel, const Hello& hello) {
   const int peer = hello.from.rank;
   if (peer < 0 || peer >= context_.self.ranks || peer == context_.self.rank) return;
-  if (is_crowded() && !hello.parting && !hello.insistent) return channel->send(Busy{});
+  if (!hello.parting && !has_room(hello.insistent)) return channel->send(Busy{});
   pair(peer).on_hello(std::move(channel), hello);
 }
 
@@ -32,8 +32,10 @@ void Connector::wind_down() {
   }
 }
 
-bool Connector::is_crowded() const {
-  return tally_.tcp + tally_.channels >= int64_t{evictor_.caps().tcp} * 3 / 2;
+// The cap is a quarter of the descriptors, so even the higher mark leaves the application some.
+bool Connector::has_room(bool has_waited) const {
+  const int64_t cap = std::max(evictor_.caps().tcp, 2);
+  return tally_.tcp + tally_.channels < (has_waited ? 2 * cap : cap * 3 / 2);
 }
 
 void Connector::await_turn(Pair& pair) {
@@ -43,7 +45,7 @@ void Connector::await_turn(Pair& pair) {
 
 void Connector::place_calls() {
   while (!waiting_calls_.empty() && calls_this_period_ < calls_per_period &&
-         (!is_crowded() || crowded_periods_ >= most_crowded_periods)) {
+         has_room(crowded_periods_ >= most_crowded_periods)) {
     Pair& pair = *waiting_calls_.front();
     waiting_calls_.pop_front();
     if (pair.state().phase != Phase::calling) continue;

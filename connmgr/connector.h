@@ -34,7 +34,7 @@ class Connector {
   bool has_reached(const Card& card) const { return reached_.contains(card.network_id); }
 
  private:
-  bool is_crowded() const;
+  bool has_room(bool has_waited) const;
   void place_calls();
 
   ConnectContext context_;

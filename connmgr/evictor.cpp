@@ -49,7 +49,7 @@ void Evictor::sweep(Clock::duration period) {
   }
   for (const auto& [looks, pair] : longest_idle_first) {
     const int cap = pair->carrier() == Carrier::rdma ? caps_.rdma : caps_.tcp;
-    if (partings >= most_partings) break;
+    if (partings >= std::clamp(caps_.tcp / 4, 1, most_partings)) break;
     if (count_of(staying, *pair) <= cap && staying.rdma + staying.tcp <= caps_.all) continue;
     --count_of(staying, *pair);
     ++partings;

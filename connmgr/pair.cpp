@@ -125,6 +125,9 @@ void Pair::dial() {
 void Pair::on_answer(Result<Call::Answer> answer) {
   ConnectContext& context = connector_.context();
   if (!answer) {
+    // Descriptors come free as other connections close.
+    if (answer.error().code == Code::out_of_resources)
+      return end({.event = PeerEvent::aborted, .failure = explain(answer.error())});
     if (apply(PeerEvent::unreachable) != PeerAction::fail) return;
     return context.owner.connect_failed(peer_, explain(answer.error()));
   }

@@ -107,6 +107,7 @@ Advice table_advice(const HostLimits& limits) {
   if (limits.ranks_on_host > 1) {
     advice.cause += fmt::format(", shared by all {} ranks", limits.ranks_on_host);
   }
+  if (!table_is_small(limits)) advice.cause += ", yet the adapter refused a registration";
   return advice;
 }
 

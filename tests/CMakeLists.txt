@@ -7,6 +7,8 @@ add_executable(unit_tests
   unit/addresses_test.cpp unit/control_test.cpp unit/matching_test.cpp unit/path_test.cpp
   unit/peer_state_test.cpp unit/report_test.cpp unit/settings_test.cpp unit/stream_test.cpp)
 target_link_libraries(unit_tests PRIVATE candor_core GTest::gmock GTest::gtest_main)
+# It visits many thousands of states.
+set_source_files_properties(unit/peer_state_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_test(NAME unit COMMAND unit_tests)
 
 add_executable(link_tests link/conformance_test.cpp link/harness.cpp link/scale_test.cpp)

@@ -24,13 +24,16 @@ TEST(SimulatedAddressing, GidTablesHaveHolesUnreadableSlotsAndOtherIndexes) {
                          roce(R"(null, {"address": "198.51.100.2"}, {})")),
                exchange());
   EXPECT_TRUE(passed_on_rdma(outcome));
-  EXPECT_THAT(outcome.output, took("mlx5_0:1 \\(GID 3 ::ffff:198.51.100.1\\) to mlx5_0:1 \\(GID 1 "));
+  EXPECT_THAT(outcome.output,
+              took("mlx5_0:1 \\(GID 3 ::ffff:198.51.100.1\\) to mlx5_0:1 \\(GID 1 "));
 }
 
 TEST(SimulatedAddressing, AGidThatMovesIsFoundAgain) {
   const Simulation outcome = simulate(
-      two_hosts(roce(R"({"address": "198.51.100.1", "until_ms": 1500}, null, {"address": "198.51.100.9", "from_ms": 1500})"),
-                roce(R"({"address": "198.51.100.2"})")),
+      two_hosts(
+          roce(
+              R"({"address": "198.51.100.1", "until_ms": 1500}, null, {"address": "198.51.100.9", "from_ms": 1500})"),
+          roce(R"({"address": "198.51.100.2"})")),
       {{"soak", "rdma_connections=4"}, 2, {{"CANDOR_LOG", "trace"}, {"CANDOR_QP_TIMEOUT", "12"}}});
   EXPECT_TRUE(passed(outcome, {"warning[link-lost]"}));
   EXPECT_THAT(outcome.output, took("mlx5_0:1 \\(GID 2 ::ffff:198.51.100.9\\)"));
@@ -70,16 +73,19 @@ TEST(SimulatedAddressing, EndsWithDifferentMtusTakeTheSmaller) {
 }
 
 TEST(SimulatedAddressing, ASwitchWithASmallerMtuIsMeasuredAndNamed) {
-  const Simulation outcome = simulate(two_hosts(plain, device(R"({"switch_mtu": 1024})")), exchange());
+  const Simulation outcome =
+      simulate(two_hosts(plain, device(R"({"switch_mtu": 1024})")), exchange());
   EXPECT_TRUE(passed_on_rdma(outcome, {"warning[mtu-mismatch]"}));
-  EXPECT_THAT(outcome.output, HasSubstr("packets of 4096 bytes, but something between them drops those over 1024"));
+  EXPECT_THAT(outcome.output,
+              HasSubstr("packets of 4096 bytes, but something between them drops those over 1024"));
   EXPECT_THAT(outcome.output, took(".*MTU 1024"));
 }
 
 TEST(SimulatedAddressing, PartitionKeysMatchByValue) {
-  EXPECT_TRUE(passed_on_rdma(simulate(two_hosts(device(R"({"pkeys": ["0x7fff", "0x8001", "0x0005"]})"),
-                                                device(R"({"pkeys": ["0x7fff", "0x8005"]})")),
-                                      exchange())));
+  EXPECT_TRUE(
+      passed_on_rdma(simulate(two_hosts(device(R"({"pkeys": ["0x7fff", "0x8001", "0x0005"]})"),
+                                        device(R"({"pkeys": ["0x7fff", "0x8005"]})")),
+                              exchange())));
 }
 
 TEST(SimulatedAddressing, TwoLimitedMembersAreNamedWithTheirKeys) {
@@ -91,9 +97,11 @@ TEST(SimulatedAddressing, TwoLimitedMembersAreNamedWithTheirKeys) {
 
 TEST(SimulatedAddressing, APortThatIsNotActiveIsNamedOnlyIfNoneIsLeft) {
   const Simulation spare = simulate(
-      two_hosts(device(R"({"state": "down"}, {"state": "init"}, {})"), plain), exchange());
+      two_hosts(device(R"({"state": "down"}, {"state": "init"})") + "," + device("{}", "mlx5_1"),
+                plain),
+      exchange());
   EXPECT_TRUE(passed_on_rdma(spare));
-  EXPECT_THAT(spare.output, took("mlx5_0:3"));
+  EXPECT_THAT(spare.output, took("mlx5_1:1"));
   const Simulation down = simulate(two_hosts(device(R"({"state": "down"})"), plain), exchange());
   EXPECT_TRUE(passed_on_tcp(down, {"warning[port-down]"}));
   EXPECT_THAT(down.output, ContainsRegex("rank 0 on a\n.*mlx5_0:1 is down"));
@@ -104,12 +112,14 @@ TEST(SimulatedAddressing, APortThatIsNotActiveIsNamedOnlyIfNoneIsLeft) {
 }
 
 TEST(SimulatedAddressing, LikeIsPairedWithLike) {
-  const std::string ethernet = R"({"link_layer": "ethernet", "gids": [{"address": "198.51.100.{host}"}]})";
+  const std::string ethernet =
+      R"({"link_layer": "ethernet", "gids": [{"address": "198.51.100.{host}"}]})";
   const Simulation both =
       simulate(two_hosts(device(ethernet + ", {}"), device("{}, " + ethernet)), exchange());
   EXPECT_TRUE(passed_on_rdma(both));
   EXPECT_THAT(both.output, took("mlx5_0:2 .* to mlx5_0:1 .*InfiniBand"));
-  const Simulation one = simulate(two_hosts(device("{}, " + ethernet), device(ethernet)), exchange());
+  const Simulation one =
+      simulate(two_hosts(device("{}, " + ethernet), device(ethernet)), exchange());
   EXPECT_TRUE(passed_on_rdma(one));
   EXPECT_THAT(one.output, took("mlx5_0:2 .* to mlx5_0:1 .*RoCE v2"));
 }
@@ -123,7 +133,8 @@ TEST(SimulatedAddressing, OneSubnetPerAdapterPairsBySubnetAndSpreadsRanks) {
   EXPECT_TRUE(passed_on_rdma(outcome));
   EXPECT_EQ(outcome.counted.at("lost_packets"), 0);
   for (const char* name : {"mlx5_0", "mlx5_1"}) {
-    EXPECT_THAT(outcome.output, ContainsRegex(std::string("rank [0246]: connected .* verbs: ") + name));
+    EXPECT_THAT(outcome.output,
+                ContainsRegex(std::string("rank [0246]: connected .* verbs: ") + name));
   }
 }
 
@@ -137,7 +148,8 @@ TEST(SimulatedAddressing, SeparateFabricsWithOnePrefixAreFoundOutByTheProof) {
 }
 
 TEST(SimulatedAddressing, ARankTakesTheAdapterNearestToItsCore) {
-  const std::string adapters = R"({"name": "mlx5_0", "cpus": "0"}, {"name": "mlx5_1", "cpus": "1"})";
+  const std::string adapters =
+      R"({"name": "mlx5_0", "cpus": "0"}, {"name": "mlx5_1", "cpus": "1"})";
   for (const char* core : {"0", "1"}) {
     Job job = exchange();
     job.wrapper = {"taskset", "-c", core};
@@ -152,8 +164,8 @@ TEST(SimulatedAddressing, ScifNodesOfDifferentChassisTakeTheOtherAdapter) {
     return R"({"name": "scif0", "driver": "ibscif", "ports": [{"lid": 1000, "gids": [{"address": ")" +
            gid + R"("}]}]}, )" + device("{}", "mlx4_0");
   };
-  const Simulation outcome =
-      simulate(two_hosts(chassis("4c79:baff:fe18:99::1"), chassis("4c79:baff:fe18:77::1")), exchange());
+  const Simulation outcome = simulate(
+      two_hosts(chassis("4c79:baff:fe18:99::1"), chassis("4c79:baff:fe18:77::1")), exchange());
   EXPECT_TRUE(passed_on_rdma(outcome));
   EXPECT_THAT(outcome.output, took("mlx4_0:1"));
 }

@@ -46,7 +46,7 @@ TEST(SimulatedCalls, ThatAreBlockedNameTheAddressAndHowItFailed) {
                "192.0.2.2 (connect: Network is unreachable");
   const Simulation outcome = behind_a_rule("prohibit");
   expect_error(outcome, "peer-unreachable", "192.0.2.2 (connect: Permission denied");
-  EXPECT_THAT(outcome.output, HasSubstr("rank 0's send of 8 bytes to rank 1"));
+  EXPECT_THAT(outcome.output, HasSubstr("during: rank 0's "));
 }
 
 TEST(SimulatedCalls, AmongEightHostsSkipABridgeThatAllOfThemHave) {

@@ -58,7 +58,9 @@ TEST(SimulatedDevices, ATableOfUnknownSizeIsLearntFromRefusals) {
                              R"(, "devices": [{"name": "mlx4_0", "driver": "mlx4_core")";
     EXPECT_TRUE(passed_on_rdma(simulate(like_hosts(host + "}]"), exchange())));
     const Simulation small = simulate(like_hosts(host + R"(, "mtt_entries": 2048}])"), exchange());
-    EXPECT_TRUE(passed_on_rdma(small, {"warning[mtt-small]"}));
+    EXPECT_TRUE(passed(small, {"warning[mtt-small]"}));
+    EXPECT_GE(small.counted.at("sent_bytes") + small.counted.at("read_bytes"), 6 * 4857680);
+    EXPECT_THAT(small.output, HasSubstr("the adapter refused a registration"));
     EXPECT_THAT(small.counted.at("refused_registrations"),
                 testing::AllOf(testing::Gt(0), testing::Lt(40)));
   }

@@ -32,6 +32,7 @@ class SimulatedScale : public LinkTest {
 TEST_F(SimulatedScale, AnIncastOfAThousandAndItsAnswersOverrunNoQueue) {
   constexpr size_t senders = 1000;
   constexpr size_t size = 100'000;
+  const uint64_t failed_before = adapters_count("failed_requests");
   std::deque<Side> others;
   std::vector<std::pair<RecordingStream*, RecordingStream*>> pairs;
   for (size_t i = 0; i < senders; ++i) {
@@ -57,7 +58,7 @@ TEST_F(SimulatedScale, AnIncastOfAThousandAndItsAnswersOverrunNoQueue) {
   }
   EXPECT_GT(adapters_count("receiver_not_ready"), 0);
   EXPECT_EQ(adapters_count("queue_overruns"), 0);
-  EXPECT_EQ(adapters_count("failed_requests"), 0);
+  EXPECT_EQ(adapters_count("failed_requests"), failed_before);
 }
 
 struct Unheard final : engine::Surroundings {

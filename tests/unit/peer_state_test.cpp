@@ -10,6 +10,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace candor::connmgr {
@@ -119,6 +120,36 @@ class Explorer {
     return name;
   }
 
+  // Makes worlds equal that differ only in names, in where epochs start, or in what nobody will
+  // read.
+  static void tidy(World& world) {
+    std::map<uint8_t, uint8_t> names{{0, 0}};
+    const auto rename = [&](uint8_t& name) {
+      name = names.try_emplace(name, names.size()).first->second;
+    };
+    std::vector<Letter> letters;
+    uint32_t first_epoch = std::min(world.ranks[0].state.epoch, world.ranks[1].state.epoch);
+    for (const Letter& letter : std::exchange(world.letters, {})) {
+      if (letter.says != Says::hello && letter.call != world.ranks[letter.to].call) continue;
+      letters.push_back(letter);
+      first_epoch = std::min<uint32_t>(first_epoch, letter.epoch);
+    }
+    for (Rank& rank : world.ranks) {
+      std::erase_if(rank.arriving, [&](const Frame& frame) {
+        return frame.connection != rank.connection && frame.connection != rank.call;
+      });
+      rename(rank.call);
+      rename(rank.connection);
+      for (Frame& frame : rank.arriving) rename(frame.connection);
+      rank.state.epoch -= first_epoch;
+    }
+    for (Letter& letter : letters) {
+      rename(letter.call);
+      letter.epoch -= first_epoch;
+      world.letters.insert(letter);
+    }
+  }
+
   A apply(World& world, uint8_t self, E event, Standing other = {}) {
     Rank& rank = world.ranks[self];
     const auto [next, action] = step_(rank.state, event, other);
@@ -180,7 +211,9 @@ class Explorer {
   std::vector<World> successors(const World& world) {
     std::vector<World> all;
     const auto option = [&](bool possible, const std::function<void(World&)>& change) {
-      if (possible) change(all.emplace_back(world));
+      if (!possible) return;
+      change(all.emplace_back(world));
+      tidy(all.back());
     };
     for (const Letter& letter : world.letters) {
       option(true, [&](World& next) { next.letters.erase(letter), deliver(next, letter); });
@@ -217,7 +250,8 @@ class Explorer {
       if (frame.connection == rank.connection && frame.number != receiver.received++)
         fault_ = "a frame was lost or repeated";
     });
-    option(rank.state.phase == Phase::backing_off,
+    // Without this bound, calls that were given up could pile up for ever.
+    option(rank.state.phase == Phase::backing_off && world.letters.size() < 2,
            [&](World& next) { apply(next, self, E::retry); });
     // The channel has closed, or a letter on it was lost.
     const bool silent =
@@ -246,8 +280,7 @@ World start(uint8_t from_first, uint8_t from_second, uint8_t evictions, uint8_t 
 }
 
 TEST(PeerState, NoOrderOfEventsDeadlocksOrLosesOrRepeatsAFrame) {
-  for (const World& world : {start(2, 0, 1, 1), start(0, 2, 1, 1), start(1, 1, 1, 1),
-                             start(1, 1, 2, 0), start(1, 1, 0, 2)}) {
+  for (const World& world : {start(2, 2, 1, 1), start(1, 1, 2, 2)}) {
     Explorer explorer(next_step);
     EXPECT_EQ(explorer.explore(world), "");
     EXPECT_GT(explorer.worlds, 1000);
