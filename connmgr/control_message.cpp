@@ -3,10 +3,9 @@
 #include <boost/mp11/algorithm.hpp>
 #include <nlohmann/json.hpp>
 
-namespace candor {
+#include "diag/report_json.h"
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, fatal, code, summary, ranks, hosts, device, during, step,
-                                   cause, now, fix, peer, checked)
+namespace candor {
 
 namespace connmgr {
 

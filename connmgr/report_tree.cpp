@@ -110,7 +110,7 @@ void ReportTree::print(Batches::iterator batch) {
   const Report& report = batch->report;
   if (printed_.insert(merge_key(report)).second &&
       !(printed_error_ && could_be_aftermath(report))) {
-    Log::print(report);
+    log_.print(report);
   }
   printed_error_ |= report.fatal;
   finish(batch);

@@ -22,9 +22,10 @@ class Log {
     if (settings_.log >= LogLevel::trace) line("trace", format, fmt::make_format_args(args...));
   }
 
-  // Errors cannot be silenced.
+  // Errors cannot be silenced. A quiet log still saves warnings; a muted one is dropped.
   bool wants(const Report& report) const;
-  static void print(const Report& report);
+  // Also saves the report, if the settings name a folder.
+  void print(const Report& report) const;
 
  private:
   void line(std::string_view level, fmt::string_view format, fmt::format_args args) const;

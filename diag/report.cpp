@@ -6,6 +6,9 @@
 #include <tuple>
 #include <vector>
 
+#include "diag/job_identity.h"
+#include "diag/text.h"
+
 namespace candor {
 namespace {
 
@@ -40,6 +43,10 @@ Report make_report(const Failure& failure, int rank, const std::string& host,
       .fix = failure.fix.empty() ? std::string(entry.fix) : failure.fix,
       .peer = failure.peer,
       .checked = failure.checked,
+      .time = utc_now(),
+      .job = job_id(),
+      .version = CANDOR_VERSION,
+      .first_rank = rank,
   };
 }
 
@@ -54,26 +61,7 @@ void merge(Report& into, const Report& other) {
 }
 
 std::string error_string(const Report& report) {
-  return fmt::format("Candor: {} ({})", report.summary, report.code);
-}
-
-std::string render(const Report& report) {
-  std::string text = fmt::format("candor: {}[{}]: {}\n", report.fatal ? "error" : "warning",
-                                 report.code, report.summary);
-  const auto add = [&text](std::string_view label, const std::string& value) {
-    if (!value.empty()) text += fmt::format("  {:<7} {}\n", label, value);
-  };
-  add("where:", fmt::format("{} on {}{}{}", fold_ranks(report.ranks), fold_hosts(report.hosts),
-                            report.device.empty() ? "" : ", ", report.device));
-  add("during:", report.during);
-  add("step:", report.step);
-  add("peer:", report.peer);
-  add("found:", report.checked);
-  add("cause:", report.cause);
-  add("now:", report.now);
-  add("fix:", report.fix);
-  add("more:", "candor explain " + report.code);
-  return text;
+  return fmt::format("Candor: {} ({})", printable(report.summary), report.code);
 }
 
 std::string fold_ranks(const std::set<int>& ranks) {

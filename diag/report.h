@@ -3,11 +3,14 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "diag/failure.h"
+#include "diag/flight_recorder.h"
 
 namespace candor {
 
+// The texts from `during` to `checked` may hold several lines.
 struct Report {
   bool fatal = false;
   std::string code;
@@ -22,6 +25,11 @@ struct Report {
   std::string fix;
   std::string peer;
   std::string checked;
+  std::string time;  // UTC
+  std::string job;
+  std::string version;
+  int first_rank = 0;                 // whose time, step and events these are
+  std::vector<flight::Event> events;  // saved, but not printed
 };
 
 // A warning says what the job does `now`; without that, the failure ends the job.
@@ -34,7 +42,12 @@ void merge(Report& into, const Report& other);
 
 // For MPI_Error_string. MPICH prints it for every rank, so it does not look like another report.
 std::string error_string(const Report& report);
-std::string render(const Report& report);
+
+inline constexpr size_t most_report_lines = 14;
+// What does not fit is cut, with a count. `spare_lines` are left for the caller's own.
+std::string render(const Report& report, size_t spare_lines = 0);
+std::string render_whole(const Report& report);
+std::string render_field(std::string_view label, std::string_view text);
 
 std::string fold_ranks(const std::set<int>& ranks);          // "ranks 0-3,7"
 std::string fold_hosts(const std::set<std::string>& hosts);  // "node[01-04,07]"

@@ -7,25 +7,13 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <fstream>
-#include <numeric>
+
+#include "diag/text.h"
 
 namespace candor {
 namespace {
 
 constexpr std::string_view name_prefix = "CANDOR_";
-
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replace = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replace, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
-}
 
 Failure unknown_name(const std::string& name, const GivenValue& value) {
   const auto nearest = std::ranges::min_element(

@@ -223,14 +223,14 @@ void Transport::warn(const Failure& failure, const std::string& now) {
   if (reports_) {
     reports_->raise(report);
   } else if (log_.wants(report)) {
-    Log::print(report);
+    log_.print(report);
   }
 }
 
 void Transport::fail(const Failure& failure) { warn(failure, ""); }
 
 void Transport::print_error(const Failure& failure) {
-  Log::print(make_report(failure, self_.rank, self_.host, ""));
+  log_.print(make_report(failure, self_.rank, self_.host, ""));
 }
 
 const char* Transport::fail_alone(const Failure& failure) {
