@@ -44,6 +44,7 @@ endforeach()
 
 if(CANDOR_BUILD_MPICH)
   include(cmake/mpich.cmake)
+  add_subdirectory(cli/doctor/job)
 endif()
 
 if(CANDOR_TESTS)

@@ -29,4 +29,15 @@ std::string align_columns(const std::vector<Words>& rows, std::string_view align
   return text;
 }
 
+std::string wrap(std::string_view paragraph, size_t width) {
+  std::string text;
+  while (paragraph.size() > width) {
+    const size_t space = paragraph.rfind(' ', width);
+    if (space == std::string_view::npos) break;
+    text.append(paragraph.substr(0, space)) += '\n';
+    paragraph.remove_prefix(space + 1);
+  }
+  return text.append(paragraph) + '\n';
+}
+
 }  // namespace candor::cli

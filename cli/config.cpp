@@ -2,11 +2,12 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
 
 #include "cli/columns.h"
+#include "cli/json_text.h"
 #include "cli/subcommand.h"
 #include "diag/settings.h"
+#include "diag/text.h"
 
 namespace candor::cli {
 namespace {
@@ -20,14 +21,16 @@ void print_manual_table() {
 }
 
 ExitStatus print_settings(const Invocation& invocation) {
-  const LoadedSettings loaded = load_settings(invocation.prefix / "etc/candor.conf", environ);
-  std::vector<Words> rows{{"setting", "value", "from"}};
+  const LoadedSettings loaded = load_settings(site_file(invocation.prefix), environ);
+  std::vector<Words> rows{{"setting", "value", "from", "default"}};
   auto entries = nlohmann::ordered_json::array();
   for (const SettingSpec& spec : setting_specs()) {
     GivenValue value{std::string(spec.default_text), "the default"};
     const auto given = loaded.given.find(std::string(spec.name));
-    if (given != loaded.given.end() && !given->second.text.empty()) value = given->second;
-    rows.push_back({std::string(spec.name), value.text, value.origin});
+    const bool is_set = given != loaded.given.end() && !given->second.text.empty();
+    if (is_set) value = given->second;
+    rows.push_back({std::string(spec.name), printable(value.text), printable(value.origin),
+                    std::string(is_set ? spec.default_text : "")});
     entries.push_back({{"name", spec.name},
                        {"value", value.text},
                        {"origin", value.origin},
@@ -35,13 +38,11 @@ ExitStatus print_settings(const Invocation& invocation) {
                        {"allowed", spec.allowed},
                        {"meaning", spec.meaning}});
   }
-  fmt::print("{}",
-             invocation.json
-                 ? entries.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'
-                 : align_columns(rows, "<<<"));
+  fmt::print("{}", invocation.json ? json_text(entries) : align_columns(rows, "<<<<"));
   for (const auto* complaints : {&loaded.unknown_names, &loaded.bad_values}) {
     for (const Failure& failure : *complaints)
-      fmt::print(stderr, "candor config: {}: {}\n", failure.step, failure.cause);
+      fmt::print(stderr, "candor config: {}: {}\n", printable(failure.step),
+                 printable(failure.cause));
   }
   return loaded.unknown_names.empty() && loaded.bad_values.empty() ? ExitStatus::success
                                                                    : ExitStatus::found_a_fault;

@@ -1,51 +1,60 @@
-// candor explain: the catalogue's entry for the code in a report.
+// candor explain: the catalogue's page for a code or a message, or a saved report.
 #include <CLI/CLI.hpp>
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/trim.hpp>
-#include <nlohmann/json.hpp>
 
+#include "cli/explain/lookup.h"
+#include "cli/explain/pages.h"
 #include "cli/subcommand.h"
-#include "diag/catalogue.h"
+#include "cli/words.h"
+#include "diag/saved_report.h"
+#include "diag/text.h"
 
 namespace candor::cli {
 namespace {
 
-// People paste "warning[no-rdma]" as well as "no-rdma".
-std::string code_in(std::string text) {
-  text.erase(0, text.find('[') + 1);
-  return boost::algorithm::trim_copy(
-      boost::algorithm::to_lower_copy(text.substr(0, text.find(']'))));
+// A code wins over a file of the same name, which is still reached as ./name.
+bool means_a_file(const std::string& asked) {
+  std::error_code unreadable;
+  const bool like_a_path =
+      asked.find(' ') == std::string::npos &&
+      (asked.ends_with(".json") || asked.starts_with('/') || asked.starts_with("./"));
+  return !code_named(asked) && (like_a_path || std::filesystem::exists(asked, unreadable));
 }
 
-Result<ExitStatus> explain(const std::string& asked, bool json) {
-  std::span<const CatalogueEntry> entries = catalogue();
-  if (!asked.empty()) {
-    const auto code = code_named(code_in(asked));
-    if (!code) return fail("'{}' is not a code; 'candor explain' lists them all", asked);
-    entries = {&describe(*code), 1};
+Result<std::string> answer(const std::string& asked, bool json) {
+  if (asked.empty()) {
+    std::vector<Code> all;
+    for (const CatalogueEntry& entry : catalogue()) all.push_back(entry.code);
+    return json ? explain::pages_as_json(all) : explain::code_list();
   }
-  auto list = nlohmann::ordered_json::array();
-  for (const CatalogueEntry& entry : entries) {
-    list.push_back({{"code", entry.name},
-                    {"summary", entry.summary},
-                    {"meaning", entry.meaning},
-                    {"fix", entry.fix}});
-    if (json) continue;
-    fmt::print("{}: {}\n", entry.name, entry.summary);
-    if (!asked.empty()) fmt::print("\n{}\n\nfix: {}\n", entry.meaning, entry.fix);
-  }
-  if (json) fmt::print("{}\n", list.dump(2));
-  return ExitStatus::success;
+  if (!means_a_file(asked))
+    return explain::look_up(asked).map(json ? explain::pages_as_json : explain::pages);
+  const auto report = load_report(asked);
+  if (!report) return fail("cannot show '{}': {}", printable(asked), printable(report.error()));
+  return json ? encode_saved_report(*report) : explain::report_with_events(*report);
 }
 
 }  // namespace
 
 Subcommand add_explain(CLI::App& app) {
-  CLI::App* parser =
-      app.add_subcommand("explain", "Explain the code of a report, or list them all");
-  auto code = std::make_shared<std::string>();
-  parser->add_option("code", *code, "Such as no-rdma");
-  return {parser, [code](const Invocation& invocation) { return explain(*code, invocation.json); }};
+  CLI::App* parser = app.add_subcommand(
+      "explain", "Explain a report's code, or show a saved report; alone, list the codes");
+  auto words = std::make_shared<Words>();
+  CLI::Option* what = parser->add_option(
+      "what", *words,
+      "A code such as no-rdma, another MPI's error message, or a saved report's file");
+  const CLI::Option* markdown = parser->add_flag("--markdown")
+                                    ->description("Print the manual's page of codes")
+                                    ->excludes(what);
+  return {parser, [words, markdown](const Invocation& invocation) {
+            const auto text =
+                markdown->count() > 0
+                    ? explain::manual()
+                    : answer(fmt::format("{}", fmt::join(*words, " ")), invocation.json);
+            return text.map([](const std::string& shown) {
+              fmt::print("{}", shown);
+              return ExitStatus::success;
+            });
+          }};
 }
 
 }  // namespace candor::cli

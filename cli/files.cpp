@@ -33,6 +33,13 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(path, unreadable);
 }
 
+Result<fs::path> own_executable() {
+  std::error_code error;
+  auto path = fs::read_symlink("/proc/self/exe", error);
+  if (error) return fail("cannot find this install through /proc/self/exe: {}", error.message());
+  return path;
+}
+
 std::vector<fs::path> list_folder(const fs::path& folder) {
   std::error_code unreadable;
   std::vector<fs::path> paths(fs::directory_iterator(folder, unreadable), {});

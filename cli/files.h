@@ -16,6 +16,7 @@ std::optional<std::string> read_file(const fs::path& path);
 Result<void> write_file(const fs::path& path, std::string_view text);
 bool is_executable(const fs::path& path);
 bool is_folder(const fs::path& path);
+Result<fs::path> own_executable();
 
 // Sorted, and empty if the folder can't be read.
 std::vector<fs::path> list_folder(const fs::path& folder);

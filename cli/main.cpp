@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdio>
 
+#include "cli/files.h"
 #include "cli/interrupt.h"
 #include "cli/subcommand.h"
 
@@ -9,19 +10,18 @@ namespace candor::cli {
 namespace {
 
 Result<ExitStatus> run(const Subcommand& subcommand, bool json) {
-  std::error_code error;
-  const auto executable = std::filesystem::read_symlink("/proc/self/exe", error);
-  if (error) return fail("cannot find this install through /proc/self/exe: {}", error.message());
+  const auto executable = own_executable();
+  if (!executable) return pass_on(executable);
   // Ends last, so an interrupted subcommand has cleaned up before the signal takes effect.
   const DeferredInterrupts deferred;
-  return subcommand.run({.prefix = executable.parent_path().parent_path(), .json = json});
+  return subcommand.run({.prefix = executable->parent_path().parent_path(), .json = json});
 }
 
 ExitStatus parse_and_run(int argc, char** argv) {
   CLI::App app{"Tools for Candor, an RDMA and TCP transport for MPICH.", "candor"};
   app.set_version_flag("--version", "candor " CANDOR_VERSION);
   app.require_subcommand(0, 1);
-  const std::array subcommands{add_bench(app), add_config(app), add_explain(app)};
+  const std::array subcommands{add_bench(app), add_config(app), add_doctor(app), add_explain(app)};
 
   bool json = false;
   const auto accept_json = [&json](CLI::App& parser) {

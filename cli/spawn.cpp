@@ -66,4 +66,12 @@ Result<pid_t> spawn(const Command& command, int output) {
   return pid;
 }
 
+std::string become(Words words) {
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  execv(words.front().c_str(), null_terminated(words).data());
+  return fmt::format("cannot run '{}': {}", words.front(), std::strerror(errno));
+}
+
 }  // namespace candor::cli

@@ -20,4 +20,7 @@ struct Command {
 // Starts a command without a shell. It reads nothing, and writes both its streams to `output`.
 Result<pid_t> spawn(const Command& command, int output);
 
+// Replaces this process with a program, which keeps its descriptors. Returns only why it could not.
+std::string become(Words words);
+
 }  // namespace candor::cli

@@ -19,6 +19,10 @@ struct Invocation {
   bool json = false;
 };
 
+inline std::filesystem::path site_file(const std::filesystem::path& prefix) {
+  return prefix / "etc/candor.conf";
+}
+
 struct Subcommand {
   CLI::App* parser;
   std::function<Result<ExitStatus>(const Invocation&)> run;
@@ -26,6 +30,7 @@ struct Subcommand {
 
 Subcommand add_bench(CLI::App& app);
 Subcommand add_config(CLI::App& app);
+Subcommand add_doctor(CLI::App& app);
 Subcommand add_explain(CLI::App& app);
 
 }  // namespace candor::cli

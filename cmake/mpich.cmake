@@ -39,6 +39,16 @@ add_custom_target(mpich ALL DEPENDS ${stage}.stamp)
 # Only an order: a change to the core does not rebuild MPICH.
 add_dependencies(mpich candor_library)
 
+# Compiles a C++ program against the stage. It needs an RPATH to run on the install.
+function(link_to_staged_mpich target)
+  add_dependencies(${target} mpich)
+  target_include_directories(${target} SYSTEM PRIVATE ${stage}${placeholder}/include)
+  target_compile_definitions(${target} PRIVATE MPICH_SKIP_MPICXX)
+  target_link_options(${target} PRIVATE -L${stage}${placeholder}/lib
+                      LINKER:-rpath-link,$<TARGET_FILE_DIR:candor_library>)
+  target_link_libraries(${target} PRIVATE -lmpi)
+endfunction()
+
 install(CODE "include(${PROJECT_BINARY_DIR}/mpich-inputs.cmake)")
 install(SCRIPT cmake/mpich/install.cmake)
 

@@ -44,8 +44,7 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "(administrator) set the memlock limit of the job's launcher to unlimited",
      "RDMA pins memory, which counts against 'ulimit -l'. Ranks inherit that limit from whatever "
      "started them, such as slurmd or sshd, so it can differ from a login shell's. Candor copies "
-     "more, or uses TCP, to stay within it. Other MPI libraries show this as 'reg_mr Cannot "
-     "allocate memory'."},
+     "more, or uses TCP, to stay within it."},
     {Code::mtt_small, "mtt-small", "the adapter can register only part of this host's memory",
      "(administrator, on a drained node) enlarge the adapter's memory translation table",
      "mlx4 and mthca adapters map registered pages through a table of fixed size, which all ranks "
@@ -56,7 +55,8 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "Small packets cross the path, but packets of the size that both ports allow do not. Candor "
      "finds the largest size that does, and uses that."},
     {Code::no_rdma, "no-rdma", "RDMA is not available",
-     "(administrator) check the adapter with 'ibv_devinfo'",
+     "(administrator) run 'candor doctor' on that host, which names the missing layer; (user) set "
+     "CANDOR_LINK=tcp if this cluster has no RDMA",
      "A rank found no usable RDMA port, so its traffic to other hosts goes over TCP. The report's "
      "cause says which layer is missing: libibverbs, the kernel's stack, the adapter, its provider "
      "library, its device node or an active port."},

@@ -21,14 +21,10 @@ set_tests_properties(link_verbs regcache_verbs PROPERTIES LABELS guest RUN_SERIA
 if(CANDOR_BUILD_MPICH)
   # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
   add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp)
-  add_dependencies(scenarios mpich)
+  link_to_staged_mpich(scenarios)
   target_compile_options(scenarios PRIVATE -O2)
-  target_include_directories(scenarios SYSTEM PRIVATE ${stage}${placeholder}/include)
-  target_compile_definitions(scenarios PRIVATE MPICH_SKIP_MPICXX)
-  target_link_options(scenarios PRIVATE -L${stage}${placeholder}/lib
-                      LINKER:-rpath-link,$<TARGET_FILE_DIR:candor_library>
-                      LINKER:-rpath,${CMAKE_INSTALL_PREFIX}/lib)
-  target_link_libraries(scenarios PRIVATE -lmpi Threads::Threads)
+  target_link_options(scenarios PRIVATE LINKER:-rpath,${CMAKE_INSTALL_PREFIX}/lib)
+  target_link_libraries(scenarios PRIVATE Threads::Threads)
 
   add_executable(job_tests job/hosts_test.cpp job/install_test.cpp job/job.cpp job/memory_test.cpp
                            job/messages_test.cpp job/reports_test.cpp)

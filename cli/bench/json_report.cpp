@@ -2,6 +2,7 @@
 
 #include "cli/bench/comparison.h"
 #include "cli/bench/report.h"
+#include "cli/json_text.h"
 
 namespace candor::cli::bench {
 namespace {
@@ -70,7 +71,7 @@ std::string json_report(const Contest& contest) {
   for (const auto& side : contest.sides) report["sides"].push_back(describe(side));
   for (const auto& row : comparison.rows) report["cases"].push_back(describe(row, contest.sides));
   // Paths and the output of other programs need not be UTF-8.
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(report);
 }
 
 }  // namespace candor::cli::bench

@@ -1,0 +1,52 @@
+#include "cli/doctor/probes/probe.h"
+
+#include <unistd.h>
+
+#include <boost/algorithm/string/trim.hpp>
+
+#include "cli/doctor/encoding.h"
+#include "diag/text.h"
+
+namespace candor::cli::doctor {
+
+Result<ExitStatus> run_probe(const std::string& name, const fs::path& prefix, int ranks) {
+  const Subject subject{prefix, ranks, load_settings(site_file(prefix), environ)};
+  if (name == "system") {
+    check_system(subject);
+  } else if (name == "adapters") {
+    check_stack(subject);
+    check_ports(subject);
+  } else if (name == "memory") {
+    check_memory(subject);
+  } else if (name == "loopback") {
+    check_loopback(subject);
+  } else if (name == "libfabric") {
+    check_libfabric(subject);
+  } else {
+    return fail("there is no probe '{}'", name);
+  }
+  return ExitStatus::success;
+}
+
+Level Subject::without_rdma() const {
+  if (settings().link == LinkChoice::automatic) return Level::warning;
+  return settings().link == LinkChoice::verbs ? Level::error : Level::note;
+}
+
+void Subject::tell(Check check) const {
+  if (check.level == Level::warning && settings().mute.contains(check.code)) {
+    check.level = Level::note;
+    check.text += " (muted)";
+  }
+  // The line starts afresh, in case a library has left one unfinished.
+  write_all(STDOUT_FILENO, '\n' + encode(check));
+}
+
+std::string kernel_value(const fs::path& file, std::string_view key) {
+  for (const std::string& line : split_lines(read_file(file).value_or(""))) {
+    if (line.starts_with(key)) return boost::trim_copy(line.substr(key.size()));
+  }
+  return "";
+}
+
+}  // namespace candor::cli::doctor

@@ -1,0 +1,35 @@
+// The checks of one host. Each probe is a process of its own, which prints its checks as it goes.
+#pragma once
+
+#include "cli/doctor/check.h"
+#include "cli/files.h"
+#include "cli/subcommand.h"
+#include "diag/settings.h"
+
+namespace candor::cli::doctor {
+
+Result<ExitStatus> run_probe(const std::string& name, const fs::path& prefix, int ranks);
+
+struct Subject {
+  fs::path prefix;
+  int ranks;  // on this host
+  LoadedSettings loaded;
+
+  const Settings& settings() const { return loaded.values; }
+  // How bad it is to be without RDMA.
+  Level without_rdma() const;
+  // Prints a check. A warning that the settings mute becomes a note.
+  void tell(Check check) const;
+};
+
+// A kernel file's first line, or what follows `key` in it. Empty if there is none.
+std::string kernel_value(const fs::path& file, std::string_view key = "");
+
+void check_system(const Subject& subject);
+void check_stack(const Subject& subject);
+void check_ports(const Subject& subject);
+void check_memory(const Subject& subject);
+void check_loopback(const Subject& subject);
+void check_libfabric(const Subject& subject);
+
+}  // namespace candor::cli::doctor
