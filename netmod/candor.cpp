@@ -1,8 +1,7 @@
 // The C interface. No exception gets past it.
 #include "netmod/candor.h"
 
-#include <dlfcn.h>
-
+#include "netmod/site_file.h"
 #include "netmod/transport.h"
 
 using candor::Transport;
@@ -44,20 +43,13 @@ const char* keep(const char* error) {
   return text.data();
 }
 
-// The install may have moved since it was built.
-std::filesystem::path site_file() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&candor_open), &library);
-  return std::filesystem::path(library.dli_fname).parent_path() / "../etc/candor.conf";
-}
-
 }  // namespace
 
 const char* candor_open(const candor_job* job, const candor_host* host, char card[CANDOR_CARD_SIZE],
                         candor_transport** transport) {
   return contain([&]() -> const char* {
-    auto opened =
-        std::make_unique<Transport>(*job, *host, candor::load_settings(site_file(), environ));
+    auto opened = std::make_unique<Transport>(*job, *host,
+                                              candor::load_settings(candor::site_file(), environ));
     std::string text;
     if (const char* error = opened->open(text)) return keep(error);
     card[text.copy(card, CANDOR_CARD_SIZE - 1)] = '\0';
@@ -94,21 +86,20 @@ const char* candor_send_active(candor_transport* transport, const candor_active_
   return with_engine(transport, [&](Engine& engine) { *pending = engine.send(*message); });
 }
 
-const char* candor_receive(candor_transport* transport, const candor_envelope* pattern,
+const char* candor_receive(candor_transport* transport, const candor_envelope* pattern, int peer,
                            void* request, candor_operation** posted) {
-  return with_engine(
-      transport, [&](Engine& engine) { *posted = engine.receiver().receive(*pattern, request); });
+  return with_engine(transport,
+                     [&](Engine& engine) { *posted = engine.receive(*pattern, peer, request); });
 }
 
 void candor_cancel(candor_transport* transport, candor_operation* posted) {
   with_engine(transport, [&](Engine& engine) { engine.receiver().cancel(*posted); });
 }
 
-const char* candor_probe(candor_transport* transport, const candor_envelope* pattern, bool take,
-                         candor_status* status, candor_operation** found) {
-  return with_engine(transport, [&](Engine& engine) {
-    *found = engine.receiver().probe(*pattern, take, *status);
-  });
+const char* candor_probe(candor_transport* transport, const candor_envelope* pattern, int peer,
+                         bool take, candor_status* status, candor_operation** found) {
+  return with_engine(transport,
+                     [&](Engine& engine) { *found = engine.probe(*pattern, peer, take, *status); });
 }
 
 const char* candor_receive_taken(candor_transport* transport, candor_operation* taken,

@@ -6,7 +6,7 @@ namespace candor {
 namespace {
 
 const Environment two_cliques{{"MPIR_CVAR_NUM_CLIQUES", "2"}};
-const Environment verbose{{"CANDOR_LOG", "info"}};
+const Environment verbose{{"CANDOR_LOG", "trace"}};
 
 using Messages = OnLink;
 RUN_ON_BOTH_LINKS(Messages);
@@ -87,7 +87,7 @@ TEST_P(Connections, OfARingJoinOnlyNeighbours) {
   std::multiset<std::pair<int, int>> neighbours;
   for (const std::string& line : outcome.lines(std::string(" over ") + GetParam())) {
     std::pair<int, int> pair;
-    ASSERT_EQ(std::sscanf(line.c_str(), "candor: info: rank %d: connected to rank %d", &pair.first,
+    ASSERT_EQ(std::sscanf(line.c_str(), "candor: trace: rank %d: connected to rank %d", &pair.first,
                           &pair.second),
               2);
     made.insert(pair);
