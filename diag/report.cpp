@@ -44,7 +44,6 @@ Report make_report(const Failure& failure, int rank, const std::string& host,
       .peer = failure.peer,
       .checked = failure.checked,
       .time = utc_now(),
-      .job = job_id(),
       .version = CANDOR_VERSION,
       .first_rank = rank,
   };

@@ -40,8 +40,7 @@ std::vector<Field> fields_of(const Report& report, size_t list_bytes) {
       cut_list(fold_hosts(report.hosts), report.hosts.size(), list_bytes),
       report.device.empty() ? "" : ", ", report.device);
   const std::string job =
-      fmt::format("{} at {}, Candor {}", report.job.empty() ? "unnamed" : report.job, report.time,
-                  report.version);
+      fmt::format("{} at {}, Candor {}", report.job, report.time, report.version);
   return {{"where:", {where}},
           {"during:", split_lines(report.during)},
           {"step:", split_lines(report.step)},

@@ -6,7 +6,6 @@
 #include <fstream>
 
 #include "diag/descriptor.h"
-#include "diag/job_identity.h"
 #include "diag/report_json.h"
 #include "diag/text.h"
 
@@ -72,9 +71,8 @@ tl::expected<fs::path, std::string> save_report(const Report& report, const fs::
   const fs::path place = fs::absolute(folder, error);
   if (!error) fs::create_directories(place, error);
   if (error) return refused("create", folder, error.value());
-  const std::string stem =
-      fmt::format("candor-{}-{}-{}-{}", name_part(report.job.empty() ? "job" : report.job),
-                  name_part(report.code), name_part(this_host()), getpid());
+  const std::string stem = fmt::format("candor-{}-{}-rank{}", name_part(report.job),
+                                       name_part(report.code), report.first_rank);
   for (int number = 1;; ++number) {
     fs::path path =
         place / (number == 1 ? stem + ".json" : fmt::format("{}-{}.json", stem, number));

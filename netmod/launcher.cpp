@@ -5,9 +5,6 @@
 #include <charconv>
 #include <thread>
 
-#include "diag/log.h"
-#include "diag/report.h"
-
 namespace candor {
 namespace {
 
@@ -102,10 +99,11 @@ std::optional<LauncherMismatch> find_launcher_mismatch(const char* const* enviro
   return under_pmix(variables.number("PMIX_RANK").value_or(0));
 }
 
-std::string announce(const LauncherMismatch& mismatch, const std::string& host) {
-  const Report report = make_report(mismatch.failure, mismatch.task, host, "");
+std::string announce(const LauncherMismatch& mismatch, Report report, const Log& log) {
+  report.first_rank = mismatch.task;
+  report.ranks = {mismatch.task};
   if (mismatch.speaks) {
-    Log::print(report);
+    log.print(report);
   } else {
     // A launcher may kill every task when the first one fails.
     std::this_thread::sleep_for(std::chrono::seconds(1));

@@ -4,8 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "diag/failure.h"
-#include "diag/settings.h"
+#include "diag/log.h"
 
 namespace candor {
 
@@ -20,6 +19,6 @@ std::optional<LauncherMismatch> find_launcher_mismatch(const char* const* enviro
                                                        const Settings& settings);
 
 // Prints the report, or gives the task that does the time to. Returns the text for MPI's error.
-std::string announce(const LauncherMismatch& mismatch, const std::string& host);
+std::string announce(const LauncherMismatch& mismatch, Report report, const Log& log);
 
 }  // namespace candor

@@ -1,12 +1,19 @@
 #include "netmod/reporter.h"
 
+#include "diag/job_identity.h"
+
 namespace candor {
 
+Reporter::Reporter(Rank& rank) : rank_(rank), job_(scheduler_job_id(rank.job)) {}
+
 Report Reporter::make(const Failure& failure, const std::string& now) const {
-  return make_report(failure, rank_.self.rank, rank_.self.host, now);
+  Report report = make_report(failure, rank_.self.rank, rank_.self.host, now);
+  report.job = job_;
+  return report;
 }
 
-void Reporter::raise(const Report& report) {
+void Reporter::raise(Report report) {
+  if (!rank_.settings.values.report_dir.empty()) report.events = flight::recent();
   if (tree_) {
     tree_->raise(report);
   } else if (rank_.log.wants(report) && printed_.insert(merge_key(report)).second) {

@@ -9,7 +9,7 @@ namespace candor {
 
 class Reporter {
  public:
-  explicit Reporter(Rank& rank) : rank_(rank) {}
+  explicit Reporter(Rank& rank);
 
   // From here on reports merge with other ranks'. Until then each is printed at once.
   connmgr::ReportTree& join_tree() { return tree_.emplace(*rank_.loop, rank_.self, rank_.log); }
@@ -17,7 +17,8 @@ class Reporter {
 
   // An empty `now` makes it an error.
   Report make(const Failure& failure, const std::string& now) const;
-  void raise(const Report& report);
+  // Needs the core lock.
+  void raise(Report report);
   bool settled() const { return !tree_ || tree_->settled(); }
 
   // These make every progress call fail, and the last two report why.
@@ -33,6 +34,7 @@ class Reporter {
 
  private:
   Rank& rank_;
+  const std::string job_;  // read once, since the application may change its environment
   std::optional<connmgr::ReportTree> tree_;
   std::set<std::string> printed_;
   std::string error_;

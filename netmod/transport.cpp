@@ -30,7 +30,7 @@ Transport::~Transport() {
 const char* Transport::open(std::string& card) {
   if (const auto mismatch =
           find_launcher_mismatch(environ, rank_.self.ranks, rank_.settings.values)) {
-    reporter_.fail_progress(announce(*mismatch, rank_.self.host));
+    reporter_.fail_progress(announce(*mismatch, reporter_.make(mismatch->failure, ""), rank_.log));
     return reporter_.printed_error();
   }
   if (const auto opened = open_parts(); !opened) return reporter_.fail_alone(opened.error());

@@ -85,14 +85,20 @@ TEST(Report, IsCutToFourteenLinesInPrintOnly) {
 }
 
 TEST(Report, NamesTheJobAsItsSchedulerDoes) {
-  const auto id = [](std::vector<const char*> variables) {
-    variables.push_back(nullptr);
-    return scheduler_job_id(variables.data());
+  const auto id = [](std::vector<std::string> variables) {
+    std::vector<char*> entries;
+    entries.reserve(variables.size() + 1);
+    for (std::string& text : variables) entries.push_back(text.data());
+    entries.push_back(nullptr);
+    char** const own = std::exchange(environ, entries.data());
+    std::string found = scheduler_job_id("none");
+    environ = own;
+    return found;
   };
   EXPECT_EQ(id({"SLURM_STEP_ID=2", "SLURM_JOB_ID=47"}), "47.2");
   EXPECT_EQ(id({"SLURM_JOB_ID=47", "FLUX_JOB_ID=f2x"}), "f2x");
   EXPECT_EQ(id({"SLURM_JOB_ID=", "PBS_JOBID=9.head"}), "9.head");
-  EXPECT_EQ(id({"JOB_ID=3"}), "");
+  EXPECT_EQ(id({"JOB_ID=3"}), "none");
 }
 
 class Saving : public testing::Test {
