@@ -12,5 +12,5 @@ add_subdirectory(doctor)
 add_executable(candor_command main.cpp config.cpp explain.cpp explain/lookup.cpp explain/pages.cpp
                               bench/command_line.cpp doctor/command_line.cpp)
 set_target_properties(candor_command PROPERTIES OUTPUT_NAME candor)
-target_link_libraries(candor_command PRIVATE candor_cli candor_diag candor_probes CLI11::CLI11)
+target_link_libraries(candor_command PRIVATE candor_cli candor_diag candor_doctor CLI11::CLI11)
 install(TARGETS candor_command RUNTIME DESTINATION bin)

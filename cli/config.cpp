@@ -25,12 +25,10 @@ ExitStatus print_settings(const Invocation& invocation) {
   std::vector<Words> rows{{"setting", "value", "from", "default"}};
   auto entries = nlohmann::ordered_json::array();
   for (const SettingSpec& spec : setting_specs()) {
-    GivenValue value{std::string(spec.default_text), "the default"};
-    const auto given = loaded.given.find(std::string(spec.name));
-    const bool is_set = given != loaded.given.end() && !given->second.text.empty();
-    if (is_set) value = given->second;
+    const auto given = loaded.given_for(spec);
+    const auto value = given.value_or(GivenValue{std::string(spec.default_text), "the default"});
     rows.push_back({std::string(spec.name), printable(value.text), printable(value.origin),
-                    std::string(is_set ? spec.default_text : "")});
+                    std::string(given ? spec.default_text : "")});
     entries.push_back({{"name", spec.name},
                        {"value", value.text},
                        {"origin", value.origin},

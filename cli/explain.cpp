@@ -14,10 +14,10 @@ namespace {
 // A code wins over a file of the same name, which is still reached as ./name.
 bool means_a_file(const std::string& asked) {
   std::error_code unreadable;
+  if (!code_named(asked) && std::filesystem::exists(asked, unreadable)) return true;
   const bool like_a_path =
-      asked.find(' ') == std::string::npos &&
-      (asked.ends_with(".json") || asked.starts_with('/') || asked.starts_with("./"));
-  return !code_named(asked) && (like_a_path || std::filesystem::exists(asked, unreadable));
+      asked.ends_with(".json") || asked.starts_with('/') || asked.starts_with("./");
+  return like_a_path && !explain::look_up(asked);
 }
 
 Result<std::string> answer(const std::string& asked, bool json) {

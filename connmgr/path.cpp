@@ -205,11 +205,14 @@ std::string describe(const Port& port) {
   return describe(PathEnd{port.device, port.number, port.lid, 0, best});
 }
 
+std::string_view name_of(Fabric fabric) {
+  constexpr std::array names{"InfiniBand", "RoCE v1", "RoCE v2", "SCIF"};
+  return names[static_cast<size_t>(fabric) % names.size()];
+}
+
 std::string describe(const Path& path) {
-  constexpr std::array fabrics{"InfiniBand", "RoCE v1", "RoCE v2", "SCIF"};
   return fmt::format("{} to {}, {}, MTU {}", describe(path.local), describe(path.remote),
-                     fabrics[static_cast<size_t>(path.local.address.fabric) % fabrics.size()],
-                     path.mtu);
+                     name_of(path.local.address.fabric), path.mtu);
 }
 
 }  // namespace candor::connmgr

@@ -72,6 +72,7 @@ Failure explain_refusals(const PathChoice& choice);
 Path reversed(Path path);
 // Whether a path that came from a peer can be handed to an adapter.
 bool is_sound(const Path& path);
+std::string_view name_of(Fabric fabric);
 std::string describe(const Path& path);
 std::string describe(const Port& port);
 

@@ -63,6 +63,12 @@ void read_site_file(const std::filesystem::path& path, LoadedSettings& loaded) {
 
 }  // namespace
 
+std::optional<GivenValue> LoadedSettings::given_for(const SettingSpec& spec) const {
+  const auto found = given.find(std::string(spec.name));
+  if (found == given.end() || found->second.text.empty()) return std::nullopt;
+  return found->second;
+}
+
 LoadedSettings load_settings(const std::filesystem::path& site_file,
                              const char* const* environment) {
   LoadedSettings loaded;

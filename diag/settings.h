@@ -83,6 +83,9 @@ struct LoadedSettings {
   std::map<std::string, GivenValue> given;
   std::vector<Failure> unknown_names;  // the job can run despite these
   std::vector<Failure> bad_values;
+
+  // Nothing if the setting has its default.
+  std::optional<GivenValue> given_for(const SettingSpec& spec) const;
 };
 
 // Reads the site's file, if there is one, and then `environment`, which wins.

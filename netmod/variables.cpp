@@ -21,10 +21,8 @@ constexpr std::array counter_table{CANDOR_COUNTERS(CANDOR_DESCRIBE)};
 #undef CANDOR_DESCRIBE
 
 std::string value_of(const SettingSpec& spec) {
-  const LoadedSettings loaded = load_settings(site_file(), environ);
-  const auto given = loaded.given.find(std::string(spec.name));
-  const bool is_set = given != loaded.given.end() && !given->second.text.empty();
-  return is_set ? given->second.text : std::string(spec.default_text);
+  const auto given = load_settings(site_file(), environ).given_for(spec);
+  return given ? given->text : std::string(spec.default_text);
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ if(CANDOR_BUILD_MPICH)
                            job/launcher_test.cpp job/tools_test.cpp job/simulated.cpp
                            job/addressing_test.cpp job/devices_test.cpp job/founding_test.cpp
                            job/recovery_test.cpp)
+  target_sources(job_tests PRIVATE job/doctor_test.cpp job/saved_reports_test.cpp)
   target_link_libraries(job_tests PRIVATE candor_cli candor_diag GTest::gmock GTest::gtest_main)
   execute_process(COMMAND gcc -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -70,7 +70,6 @@ std::string json_report(const Contest& contest) {
               {"geometric_mean", mean ? Json(*mean) : Json()}};
   for (const auto& side : contest.sides) report["sides"].push_back(describe(side));
   for (const auto& row : comparison.rows) report["cases"].push_back(describe(row, contest.sides));
-  // Paths and the output of other programs need not be UTF-8.
   return json_text(report);
 }
 

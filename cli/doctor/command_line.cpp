@@ -28,7 +28,7 @@ Result<Diagnosis> diagnose(const Options& options, const Invocation& invocation)
       return Diagnosis{.findings = {check}};
     });
   }
-  if (!options.alone && read_launch().tasks > 1) {
+  if (!options.alone && read_launch().is_job) {
     return fail(
         "{}. Checking a job needs Candor's MPI in the same install; --alone checks each host by "
         "itself",

@@ -38,7 +38,7 @@ std::string as_json(const Diagnosis& diagnosis) {
                                   {"format", 1},
                                   {"version", CANDOR_VERSION},
                                   {"time", utc_now()},
-                                  {"job", job_id()},
+                                  {"job", scheduler_job_id("")},
                                   {"verdict", verdict_name(diagnosis)},
                                   {"hosts", diagnosis.hosts},
                                   {"pairs", diagnosis.pairs},

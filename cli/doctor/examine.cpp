@@ -1,7 +1,7 @@
 #include "cli/doctor/examine.h"
 
 #include "cli/doctor/encoding.h"
-#include "diag/job_identity.h"
+#include "connmgr/card.h"
 
 namespace candor::cli::doctor {
 namespace {
@@ -34,7 +34,7 @@ std::vector<Probe> probes() {
 }  // namespace
 
 Result<Host> examine_host(const std::filesystem::path& candor, int ranks, Seconds limit) {
-  Host host{this_host(), ranks};
+  Host host{connmgr::host_name(), ranks};
   Words stray;  // such as libibverbs' own warnings
   for (const Probe& probe : probes()) {
     const Command command{

@@ -18,13 +18,16 @@ int number_in(std::initializer_list<const char*> names, int otherwise) {
 }  // namespace
 
 Launch read_launch() {
-  Launch launch{.tasks = number_in({"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}, 1),
-                .task = number_in({"PMI_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID"}, 0)};
+  // PMIx does not say how many tasks there are.
+  const int tasks = number_in({"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}, 0);
+  Launch launch{
+      .is_job = tasks > 1 || (tasks == 0 && std::getenv("PMIX_RANK") != nullptr),
+      .task = number_in({"PMI_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID", "PMIX_RANK"}, 0)};
   const char* slurm_tasks_here = std::getenv("SLURM_GTIDS");
   const int here = number_in(
       {"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE"},
       slurm_tasks_here == nullptr ? 0 : static_cast<int>(split_list(slurm_tasks_here).size()));
-  if (launch.tasks > 1 && here > 0) {
+  if (launch.is_job && here > 0) {
     launch.tasks_on_host = here;
     launch.first_on_host =
         number_in({"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}, 0) == 0;

@@ -4,7 +4,7 @@
 namespace candor::cli::doctor {
 
 struct Launch {
-  int tasks = 1;
+  bool is_job = false;  // of several tasks, as far as can be told
   int task = 0;
   int tasks_on_host = 1;
   bool first_on_host = true;  // also if the launcher does not say

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "diag/report.h"
-
 namespace candor::cli::doctor {
 namespace {
 
@@ -97,9 +95,9 @@ Checks judge_pairs(const std::vector<Host>& hosts, std::vector<Pair>& pairs) {
                    fault("pairs", {.code = Code::peer_unreachable, .cause = "the transfer failed"},
                          Level::error));
   Complaint fell_back(
-      hosts,
-      fault("link", {.code = Code::path_failed, .cause = "both hosts have RDMA, but use TCP,"},
-            Level::warning));
+      hosts, fault("link",
+                   {.code = Code::path_failed, .cause = "TCP is used though both hosts have RDMA,"},
+                   Level::warning));
   // Only a note, since distance and other jobs' traffic slow a pair too.
   Complaint slow(hosts, {.name = "speed",
                          .level = Level::note,

@@ -65,7 +65,7 @@ std::string pages_as_json(const std::vector<Code>& codes) {
 std::string manual() {
   std::string text =
       "# Codes\n\n"
-      "Every [report](running.md#reports) has one of these codes. `candor explain --markdown` "
+      "Every [report](reports.md) has one of these codes. `candor explain --markdown` "
       "writes this\n"
       "page from the catalogue in `diag/`.\n\n"
       "| Code | Summary |\n|---|---|\n";

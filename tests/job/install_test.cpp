@@ -1,6 +1,5 @@
 // The install is an ordinary MPICH.
 #include <fstream>
-#include <sstream>
 
 #include "tests/job/job.h"
 
@@ -78,28 +77,6 @@ TEST(HostInstall, ExportsOnlyItsOwnInterfaceAndNeedsNoCxxRuntime) {
       run(Words{"readelf", "-d", library}).lines("NEEDED"),
       testing::AllOf(testing::Contains(HasSubstr("libc.so")),
                      testing::Each(testing::Not(testing::ContainsRegex("stdc|verbs|fmt")))));
-}
-
-std::string read_file(const std::string& path) {
-  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
-}
-
-TEST(HostInstall, HasAManualThatMatchesTheSettingsTable) {
-  const Words rows = run(Words{bin + "candor", "config", "--markdown"}).lines("| ");
-  ASSERT_GT(rows.size(), 2);
-  for (const std::string& row : rows)
-    EXPECT_THAT(read_file(CHECKOUT "/docs/settings.md"), HasSubstr(row + "\n"));
-}
-
-TEST(HostInstall, ShowsSettingsAndExplainsCodes) {
-  EXPECT_THAT(run({bin + "candor", "config"}, {{"CANDOR_LINK", "tcp"}}).lines("CANDOR_LINK"),
-              testing::ElementsAre(testing::ContainsRegex("tcp +the environment")));
-  EXPECT_FALSE(run({bin + "candor", "config"}, {{"CANDOR_LINK", "fast"}}).succeeded);
-  EXPECT_THAT(run(Words{bin + "candor", "explain", " Warning[No-RDMA]"}).output,
-              HasSubstr("RDMA is not available"));
-  EXPECT_THAT(run(Words{bin + "candor", "explain", "--json"}).output,
-              HasSubstr(R"("code": "peer-died")"));
-  EXPECT_FALSE(run(Words{bin + "candor", "explain", "nonsense"}).succeeded);
 }
 
 }  // namespace

@@ -1,10 +1,7 @@
 // Memory whose pages change under a registration, or that is hard to register.
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <malloc.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,6 +12,7 @@
 #include <functional>
 #include <thread>
 
+#include "tests/forbid_userfaultfd.h"
 #include "tests/mpi/scenario.h"
 
 namespace {
@@ -135,14 +133,8 @@ SCENARIO(slice_then_remap) {
 }
 
 // For the whole process, before MPI_Init starts any thread.
-static const bool forbids_userfaultfd = std::getenv("FORBID_USERFAULTFD") != nullptr && [] {
-  std::array<sock_filter, 4> filter{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
-                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
-  const sock_fprog program{filter.size(), filter.data()};
-  return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
-}();
+static const bool forbids_userfaultfd =
+    std::getenv("FORBID_USERFAULTFD") != nullptr && candor::forbid_userfaultfd();
 
 SCENARIO(unusual_buffers) {
   const int file = make_file();

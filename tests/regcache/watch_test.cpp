@@ -1,8 +1,5 @@
 // The watch's races, its life and death, and its parts.
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
-#include <sys/prctl.h>
 
 #include <fstream>
 #include <future>
@@ -11,6 +8,7 @@
 #include "regcache/memory_map.h"
 #include "regcache/userfault.h"
 #include "regcache/watch_table.h"
+#include "tests/forbid_userfaultfd.h"
 #include "tests/regcache/allocations.h"
 #include "tests/regcache/real_memory.h"
 
@@ -150,15 +148,7 @@ TEST_F(WatchTest, MemoryThatAnotherLibraryWatchesIsNotCached) {
 
 TEST(WatchStart, SaysWhyWhenUserfaultfdIsBlocked) {
   EXPECT_TRUE(in_child([] {
-    std::array<sock_filter, 4> filter{{
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    }};
-    const sock_fprog program{filter.size(), filter.data()};
-    ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+    forbid_userfaultfd();
     const auto watch = MemoryWatch::start();
     return !watch && watch.error().error_number == EPERM &&
            watch.error().cause.find("seccomp") != std::string::npos;

@@ -22,8 +22,12 @@ Result<void> checked(int error) {
 
 template <class Poll>
 Result<void> poll_until(Deadline deadline, Poll poll) {
-  for (int done = 0; Clock::now() < deadline;) {
+  // Longer than a small message takes, unless the peer is waiting for this core.
+  const Deadline patient_until = after(std::chrono::microseconds(100));
+  for (Deadline now = Clock::now(); now < deadline; now = Clock::now()) {
+    int done = 0;
     if (auto polled = checked(poll(done)); !polled || done != 0) return polled;
+    if (now > patient_until) std::this_thread::yield();
   }
   return fail("no answer in time");
 }

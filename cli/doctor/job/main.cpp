@@ -11,21 +11,19 @@
 #include "cli/doctor/pairs.h"
 #include "cli/doctor/text_report.h"
 #include "cli/files.h"
-#include "diag/job_identity.h"
-#include "diag/settings.h"
+#include "connmgr/card.h"
+#include "netmod/launcher.h"
 
 namespace candor::cli::doctor {
 namespace {
 
 // The hosts' checks have seen the settings as they were. These changes let the job start in spite
 // of what was found, and keep the transport from saying it again.
-void soften_settings(const fs::path& prefix) {
-  const LoadedSettings loaded = load_settings(site_file(prefix), environ);
+void soften(const LoadedSettings& loaded) {
   for (const SettingSpec& spec : setting_specs()) {
-    const auto given = loaded.given.find(std::string(spec.name));
-    Settings scratch;
-    if (given != loaded.given.end() && !spec.parse(given->second.text, scratch))
-      setenv(given->first.c_str(), "", 1);
+    const auto given = loaded.given_for(spec);
+    if (Settings scratch; given && !spec.parse(given->text, scratch))
+      setenv(std::string(spec.name).c_str(), "", 1);
   }
   if (loaded.values.link == LinkChoice::verbs) setenv("CANDOR_LINK", "auto", 1);
   setenv("CANDOR_SINGLETONS", "allow", 1);
@@ -37,10 +35,10 @@ void soften_settings(const fs::path& prefix) {
 }
 
 Host examine(const fs::path& prefix, const Launch& launch, Seconds limit) {
-  if (launch.task == 0) fmt::print(stderr, "checking the hosts of {} ranks\n", launch.tasks);
+  if (launch.task == 0) std::fputs("checking each host\n", stderr);
   const auto host = examine_host(prefix / "bin/candor", launch.tasks_on_host, limit);
-  return host.value_or(Host{
-      this_host(), launch.tasks_on_host, {fact("doctor", host ? "" : host.error(), Level::error)}});
+  if (host) return *host;
+  return {connmgr::host_name(), launch.tasks_on_host, {fact("doctor", host.error(), Level::error)}};
 }
 
 ExitStatus print(const Diagnosis& diagnosis, bool json) {
@@ -58,7 +56,8 @@ ExitStatus run(const fs::path& prefix, bool json, Job job) {
   const Launch launch = read_launch();
   const bool is_member = launch.first_on_host || launch.task == 0;
   const Host own = is_member ? examine(prefix, launch, job.limit) : Host();
-  soften_settings(prefix);
+  const LoadedSettings loaded = load_settings(site_file(prefix), environ);
+  soften(loaded);
   MPI_Init(nullptr, nullptr);
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
@@ -66,14 +65,12 @@ ExitStatus run(const fs::path& prefix, bool json, Job job) {
 
   Mail mail;
   ExitStatus status = ExitStatus::success;
-  if (job.ranks == 1) {
-    const Failure unjoined{
-        .code = Code::launcher_mismatch,
-        .cause =
-            fmt::format("each of the launcher's {} tasks is an MPI job of one rank", launch.tasks)};
-    if (launch.task == 0)
-      status =
-          print({.hosts = {own}, .findings = {fault("launcher", unjoined, Level::error)}}, json);
+  if (const auto mismatch = find_launcher_mismatch(environ, job.ranks, loaded.values)) {
+    if (mismatch->speaks)
+      status = print(
+          {.hosts = {own}, .findings = {fault("launcher", mismatch->failure, Level::error)}}, json);
+  } else if (job.ranks == 1) {
+    if (is_member) status = print({.hosts = {own}}, json);
   } else if (job.rank == 0) {
     const Survey survey = coordinate(job, mail, own);
     status = print(survey.diagnosis, json);

@@ -1,6 +1,7 @@
 // The providers that libfabric offers here, which show fabrics that have no plain verbs.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
 #include "cli/doctor/probes/probe.h"
@@ -19,7 +20,26 @@ Function* symbol(void* library, const char* name) {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-Check list_providers(void* library) {
+bool has_ofi_link() {
+  Settings scratch;
+  return std::ranges::find(setting_specs(), "CANDOR_LINK", &SettingSpec::name)
+      ->parse("ofi", scratch);
+}
+
+Check describe_providers(const Subject& subject, const std::string& release,
+                         const std::set<std::string>& providers) {
+  Check check = fact("libfabric", fmt::format("{} offers {}", release, fmt::join(providers, ", ")));
+  const bool drives_an_adapter =
+      std::ranges::any_of(std::array{"cxi", "efa", "gni", "opx", "psm2", "verbs"},
+                          [&providers](const char* name) { return providers.contains(name); });
+  if (!drives_an_adapter || subject.ports()) return check;
+  check.level = Level::note;
+  check.details = {"it may drive an adapter that the verbs link does not"};
+  if (has_ofi_link()) check.fix = "(user) set CANDOR_LINK=ofi";
+  return check;
+}
+
+Check list_providers(const Subject& subject, void* library) {
   auto* version = symbol<uint32_t()>(library, "fi_version");
   auto* get_info = symbol<int(uint32_t, const char*, const char*, uint64_t, const Info*, Info**)>(
       library, "fi_getinfo");
@@ -46,7 +66,7 @@ Check list_providers(void* library) {
       if (field.starts_with(key)) providers.insert(field.substr(key.size()));
     }
   }
-  return fact("libfabric", fmt::format("{} offers {}", release, fmt::join(providers, ", ")));
+  return describe_providers(subject, release, providers);
 }
 
 }  // namespace
@@ -54,7 +74,7 @@ Check list_providers(void* library) {
 void check_libfabric(const Subject& subject) {
   // Never closed: its providers leave threads and handlers behind.
   void* library = dlopen("libfabric.so.1", RTLD_NOW);
-  if (library != nullptr) return subject.tell(list_providers(library));
+  if (library != nullptr) return subject.tell(list_providers(subject, library));
   const std::string why = dlerror();
   subject.tell(fact("libfabric",
                     why.starts_with("libfabric.so.1: cannot open") ? "not installed, and not needed"

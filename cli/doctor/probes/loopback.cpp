@@ -1,5 +1,5 @@
 // Real transfers through the transport's links, between two streams of this process.
-#include "cli/doctor/probes/hardware.h"
+#include "cli/doctor/probes/probe.h"
 #include "connmgr/socket.h"
 #include "netmod/link/tcp_link.h"
 #include "netmod/link/verbs_link.h"
@@ -27,6 +27,7 @@ struct End final : link::Stream {
   void consume(link::Bytes bytes) override {
     arrived.insert(arrived.end(), bytes.begin(), bytes.end());
   }
+  void keep(link::Bytes bytes) override { consume(bytes); }
   Landing landing() const override { return {}; }
   void landed(size_t /*size*/) override {}
   void landing_vanished() override {}
@@ -71,7 +72,7 @@ class Loopback final : Warnings {
       return candor::fail(Code::pkey_mismatch, "", "the port cannot reach itself");
     auto loop = connmgr::EventLoop::create(lock_);
     CANDOR_TRY(loop);
-    auto hardware = connmgr::find_rdma_hardware(subject_.settings());
+    auto hardware = connmgr::Hardware::open(subject_.settings());
     CANDOR_TRY(hardware);
     link::VerbsLink verbs(std::move(*hardware),
                           {subject_.settings(), subject_.ranks, **loop, *this, log_});
@@ -107,7 +108,7 @@ class Loopback final : Warnings {
     CANDOR_TRY(far);
     CANDOR_TRY((*near)->connect((*far)->endpoint()));
     CANDOR_TRY((*far)->connect((*near)->endpoint()));
-    CANDOR_TRY((*near)->start_proof());
+    (*near)->start_proof();
     candor::Result<bool> proved;
     CANDOR_TRY(wait(verbs, "the first packet",
                     [&] { return (proved = (*near)->proof_passed()).value_or(true); }));
@@ -183,7 +184,7 @@ void check_loopback(const Subject& subject) {
   };
   Loopback tcp(subject);
   tell("TCP", tcp, tcp.over_tcp(), Level::error);
-  for (const connmgr::Port& port : ports_in_use(subject.settings())) {
+  for (const connmgr::Port& port : subject.ports().value_or(Ports())) {
     Loopback rdma(subject);
     tell(port_name(port), rdma, rdma.over_rdma(port), subject.without_rdma());
   }

@@ -1,7 +1,7 @@
 // What bounds registered memory, and whether registrations can be cached.
 #include <dlfcn.h>
 
-#include "cli/doctor/probes/hardware.h"
+#include "cli/doctor/probes/probe.h"
 #include "regcache/advice.h"
 #include "regcache/memory_watch.h"
 
@@ -92,7 +92,7 @@ Check check_fork() {
 }  // namespace
 
 void check_memory(const Subject& subject) {
-  const auto ports = ports_in_use(subject.settings());
+  const auto ports = subject.ports().value_or(Ports());
   subject.tell(check_memlock(regcache::gather_limits("", 0, subject.ranks), !ports.empty()));
   std::set<std::string> adapters;
   for (const connmgr::Port& port : ports) adapters.insert(port.device);

@@ -1,8 +1,9 @@
 // Every port as it is, and those that a job would use, with their addresses.
 #include <algorithm>
 
-#include "cli/doctor/probes/hardware.h"
+#include "cli/doctor/probes/probe.h"
 #include "connmgr/interfaces.h"
+#include "verbs/device.h"
 
 namespace candor::cli::doctor {
 namespace {
@@ -13,15 +14,17 @@ std::string_view bit_name(unsigned bits, std::initializer_list<std::string_view>
   return bit < names.size() ? names.begin()[bit] : "?";
 }
 
-std::string describe_port(const verbs::Device& device, uint8_t number) {
+Check check_port(const verbs::Device& device, uint8_t number) {
+  const std::string name = port_name({device.name(), number});
   const auto port = device.port(number);
-  if (!port) return port.error().cause;
-  return fmt::format(
+  if (!port) return fact(name, port.error().cause, Level::note);
+  const std::string text = fmt::format(
       "{}, {}, {} {}, MTU {}", verbs::library().ibv_port_state_str(port->state),
       port->link_layer == IBV_LINK_LAYER_ETHERNET ? "Ethernet" : "InfiniBand",
       bit_name(port->active_width, {"1x", "4x", "8x", "12x", "2x"}),
       bit_name(port->active_speed, {"SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR", "NDR"}),
       128U << port->active_mtu);
+  return fact(name, text, port->state == IBV_PORT_ACTIVE ? Level::ok : Level::note);
 }
 
 void list_ports(const Subject& subject, const verbs::Device& device) {
@@ -32,15 +35,20 @@ void list_ports(const Subject& subject, const verbs::Device& device) {
   adapter.details = {fmt::format("at most {} queue pairs, {} shared receive queues, {} regions",
                                  limits.max_qp, limits.max_srq, limits.max_mr)};
   subject.tell(adapter);
-  for (int number = 1; number <= limits.phys_port_cnt; ++number) {
-    const std::string text = describe_port(device, number);
-    subject.tell(fact(fmt::format("{}:{}", device.name(), number), text,
-                      text.find("ACTIVE") == std::string::npos ? Level::note : Level::ok));
+  for (int number = 1; number <= limits.phys_port_cnt; ++number)
+    subject.tell(check_port(device, number));
+}
+
+// Whether or not a job would use them.
+void list_adapters(const Subject& subject) {
+  const auto list = verbs::load_library().and_then(verbs::list_devices);
+  if (!list) return;
+  for (ibv_device** entry = list->get(); *entry != nullptr; ++entry) {
+    if (const auto device = verbs::Device::open(**entry)) list_ports(subject, *device);
   }
 }
 
-Check list_addresses(const std::vector<connmgr::Port>& ports) {
-  constexpr std::array fabrics{"InfiniBand", "RoCE v1", "RoCE v2"};
+Check list_addresses(const Ports& ports) {
   Words kinds;
   Words details;
   for (const connmgr::Port& port : ports) {
@@ -49,15 +57,14 @@ Check list_addresses(const std::vector<connmgr::Port>& ports) {
       keys.push_back(fmt::format("{:#06x}", key.value));
     for (const connmgr::PortAddress& address : port.addresses) {
       const connmgr::IpAddress ip{address.gid};
-      std::string kind = fabrics.at(static_cast<size_t>(address.fabric));
-      if (!keys.empty()) {
-        kind += fmt::format(" partition {}", fmt::join(keys, " "));
-      } else {
-        kind += ip.is_link_local() ? " link-local" : ip.is_v4() ? " IPv4" : " IPv6";
-      }
+      const bool is_roce =
+          address.fabric == connmgr::Fabric::roce_v1 || address.fabric == connmgr::Fabric::roce_v2;
+      std::string kind(name_of(address.fabric));
+      if (!keys.empty()) kind += fmt::format(" partition {}", fmt::join(keys, " "));
+      if (is_roce) kind += ip.is_link_local() ? " link-local" : ip.is_v4() ? " IPv4" : " IPv6";
       details.push_back(fmt::format("{} GID {}: {}, {}{}", port_name(port), address.index,
                                     verbs::format_gid(address.gid), kind,
-                                    keys.empty() ? "" : fmt::format(", LID {}", port.lid)));
+                                    is_roce ? "" : fmt::format(", LID {}", port.lid)));
       if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
     }
   }
@@ -69,26 +76,16 @@ Check list_addresses(const std::vector<connmgr::Port>& ports) {
 
 }  // namespace
 
-std::vector<verbs::Device> open_adapters() {
-  std::vector<verbs::Device> devices;
-  const auto list = verbs::load_library().and_then(verbs::list_devices);
-  for (ibv_device** entry = list ? list->get() : nullptr; entry != nullptr && *entry != nullptr;
-       ++entry) {
-    if (auto device = verbs::Device::open(**entry)) devices.push_back(std::move(*device));
-  }
-  return devices;
-}
-
 void check_ports(const Subject& subject) {
-  for (const verbs::Device& device : open_adapters()) list_ports(subject, device);
-  if (subject.settings().link == LinkChoice::tcp)
+  list_adapters(subject);
+  const auto ports = subject.ports();
+  if (!ports) return subject.tell(fault("rdma", ports.error(), subject.without_rdma()));
+  if (ports->empty())
     return subject.tell(fact("rdma", "not used, since CANDOR_LINK is tcp", Level::note));
-  const auto hardware = connmgr::find_rdma_hardware(subject.settings());
-  if (!hardware) return subject.tell(fault("rdma", hardware.error(), subject.without_rdma()));
   Words names;
-  for (const connmgr::Port& port : hardware->ports) names.push_back(port_name(port));
+  for (const connmgr::Port& port : *ports) names.push_back(port_name(port));
   subject.tell(fact("rdma", "jobs use " + listed(names)));
-  subject.tell(list_addresses(hardware->ports));
+  subject.tell(list_addresses(*ports));
 }
 
 }  // namespace candor::cli::doctor

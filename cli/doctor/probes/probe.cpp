@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "cli/doctor/encoding.h"
+#include "connmgr/hardware.h"
 #include "diag/text.h"
 
 namespace candor::cli::doctor {
@@ -28,6 +29,11 @@ Result<ExitStatus> run_probe(const std::string& name, const fs::path& prefix, in
   return ExitStatus::success;
 }
 
+candor::Result<Ports> Subject::ports() const {
+  if (settings().link == LinkChoice::tcp) return {};
+  return connmgr::Hardware::open(settings()).and_then(&connmgr::Hardware::read_ports);
+}
+
 Level Subject::without_rdma() const {
   if (settings().link == LinkChoice::automatic) return Level::warning;
   return settings().link == LinkChoice::verbs ? Level::error : Level::note;
@@ -40,6 +46,10 @@ void Subject::tell(Check check) const {
   }
   // The line starts afresh, in case a library has left one unfinished.
   write_all(STDOUT_FILENO, '\n' + encode(check));
+}
+
+std::string port_name(const connmgr::Port& port) {
+  return fmt::format("{}:{}", port.device, port.number);
 }
 
 std::string kernel_value(const fs::path& file, std::string_view key) {

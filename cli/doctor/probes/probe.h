@@ -4,11 +4,14 @@
 #include "cli/doctor/check.h"
 #include "cli/files.h"
 #include "cli/subcommand.h"
+#include "connmgr/path.h"
 #include "diag/settings.h"
 
 namespace candor::cli::doctor {
 
 Result<ExitStatus> run_probe(const std::string& name, const fs::path& prefix, int ranks);
+
+using Ports = std::vector<connmgr::Port>;
 
 struct Subject {
   fs::path prefix;
@@ -16,11 +19,16 @@ struct Subject {
   LoadedSettings loaded;
 
   const Settings& settings() const { return loaded.values; }
+  // The ports that a job would use: none under CANDOR_LINK=tcp, where it opens no adapter.
+  candor::Result<Ports> ports() const;
   // How bad it is to be without RDMA.
   Level without_rdma() const;
   // Prints a check. A warning that the settings mute becomes a note.
   void tell(Check check) const;
 };
+
+// As CANDOR_DEVICE takes it.
+std::string port_name(const connmgr::Port& port);
 
 // A kernel file's first line, or what follows `key` in it. Empty if there is none.
 std::string kernel_value(const fs::path& file, std::string_view key = "");

@@ -30,12 +30,11 @@ Check describe_system() {
 void check_settings(const Subject& subject) {
   Words assignments;
   Words origins;
-  // The value of an unknown name is never shown, since it could be anything.
   for (const SettingSpec& spec : setting_specs()) {
-    const auto given = subject.loaded.given.find(std::string(spec.name));
-    if (given == subject.loaded.given.end() || given->second.text.empty()) continue;
-    assignments.push_back(fmt::format("{}={}", spec.name, given->second.text));
-    origins.push_back(fmt::format("{} is from {}", spec.name, given->second.origin));
+    const auto given = subject.loaded.given_for(spec);
+    if (!given) continue;
+    assignments.push_back(fmt::format("{}={}", spec.name, given->text));
+    origins.push_back(fmt::format("{} is from {}", spec.name, given->origin));
   }
   Check check = fact("settings", assignments.empty() ? "all defaults" : listed(assignments));
   check.details = origins;

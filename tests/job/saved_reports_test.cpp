@@ -1,0 +1,52 @@
+// What places a job's report, and the copy that CANDOR_REPORT_DIR keeps.
+#include "diag/saved_report.h"
+#include "tests/job/simulated.h"
+
+namespace candor {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::vector<std::filesystem::path> files_in(const ScratchFolder& folder) {
+  return {std::filesystem::directory_iterator(folder.path), {}};
+}
+
+TEST(HostSavedReports, NameTheSchedulersJobOrElseTheLaunchers) {
+  Job job{{"ring"}, 2, {{"CANDOR_DEVICE", "none"}}};
+  const std::string stamp = " at 2[0-9-]{9}T[0-9:]{8}Z, Candor " CANDOR_VERSION "$";
+  EXPECT_THAT(run(job).lines("  job: "), ElementsAre(ContainsRegex("kvs_[^ ]+" + stamp)));
+  job.wrapper = {"env", "PBS_JOBID=9.head\033"};
+  EXPECT_THAT(run(job).lines("  job: "), ElementsAre(ContainsRegex(" 9.head.x1b" + stamp)));
+}
+
+TEST(SimulatedSavedReports, HoldTheEventsThatLedToTheFault) {
+  const ScratchFolder folder;
+  const Simulation outcome =
+      simulate("stale-key", {{"exchange", "4857680"}, 2, {{"CANDOR_REPORT_DIR", folder.path}}});
+  EXPECT_TRUE(passed(outcome, {"warning[remote-access]"}));
+  const auto files = files_in(folder);
+  ASSERT_EQ(files.size(), 1) << outcome;
+  EXPECT_THAT(outcome.output, HasSubstr("  saved:  " + files[0].string() + "\n"));
+  EXPECT_THAT(run(Words{bin + "candor", "explain", files[0]}).output,
+              AllOf(HasSubstr(outcome.lines("  step: ").at(0)),
+                    ContainsRegex("What rank . did.*is queue pair.*registered 0x")));
+}
+
+TEST(SimulatedSavedReports, SixtyFourRanksWithOneFaultPrintAndSaveOneShortReport) {
+  const ScratchFolder folder;
+  const Simulation outcome =
+      simulate(R"({"hosts": [{"names": ["n1", "n2", "n3", "n4"], "rdma_stack": false}]})",
+               {{"nothing"}, 64, {{"CANDOR_REPORT_DIR", folder.path}, {"CANDOR_LNIK", "tcp"}}});
+  EXPECT_TRUE(passed(outcome, {"warning[bad-setting]"}));
+  EXPECT_LE(outcome.lines("  ").size() + 1, most_report_lines);
+  const auto files = files_in(folder);
+  ASSERT_EQ(files.size(), 1) << outcome;
+  EXPECT_THAT(outcome.lines("  where: "),
+              ElementsAre(HasSubstr(fold_hosts(load_report(files[0]).value().hosts))));
+}
+
+}  // namespace
+}  // namespace candor
