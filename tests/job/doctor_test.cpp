@@ -192,9 +192,9 @@ TEST(GuestDoctor, MovesDataThroughSoftRoce) {
 }
 
 TEST(GuestDoctor, NamesALowMemlockLimit) {
-  EXPECT_THAT(run(Words{"prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock",
-                        bin + "candor", "doctor"})
-                  .output,
+  Words command = memlock("65536");
+  command.insert(command.end(), {bin + "candor", "doctor"});
+  EXPECT_THAT(run(command).output,
               ContainsRegex("warning +memlock +only 64 KiB.*explain memlock-low.*status 1$"));
 }
 

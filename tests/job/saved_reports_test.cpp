@@ -35,17 +35,14 @@ TEST(SimulatedSavedReports, HoldTheEventsThatLedToTheFault) {
                     ContainsRegex("What rank . did.*is queue pair.*registered 0x")));
 }
 
-TEST(SimulatedSavedReports, SixtyFourRanksWithOneFaultPrintAndSaveOneShortReport) {
+TEST(HostSavedReports, AnErrorOfEveryRankIsOneFileBeforeTheJobEnds) {
   const ScratchFolder folder;
-  const Simulation outcome =
-      simulate(R"({"hosts": [{"names": ["n1", "n2", "n3", "n4"], "rdma_stack": false}]})",
-               {{"nothing"}, 64, {{"CANDOR_REPORT_DIR", folder.path}, {"CANDOR_LNIK", "tcp"}}});
-  EXPECT_TRUE(passed(outcome, {"warning[bad-setting]"}));
-  EXPECT_LE(outcome.lines("  ").size() + 1, most_report_lines);
+  const Outcome outcome =
+      run(Job{{"nothing"}, 4, {{"CANDOR_REPORT_DIR", folder.path}, {"CANDOR_LINK", "fast"}}});
+  expect_error(outcome, "bad-setting", "  saved:  " + folder.path);
   const auto files = files_in(folder);
   ASSERT_EQ(files.size(), 1) << outcome;
-  EXPECT_THAT(outcome.lines("  where: "),
-              ElementsAre(HasSubstr(fold_hosts(load_report(files[0]).value().hosts))));
+  EXPECT_TRUE(load_report(files[0]).value().fatal);
 }
 
 }  // namespace
