@@ -39,7 +39,7 @@ class Complaint {
   void file_in(Checks& checks) {
     const size_t pairs = check_.details.size();
     if (pairs == 0) return;
-    check_.text += fmt::format(" in {} pair{}", pairs, pairs == 1 ? "" : "s");
+    check_.text += fmt::format(": {} pair{}", pairs, pairs == 1 ? "" : "s");
     for (const auto& [host, count] : counts_) {
       if (count == pairs && pairs > 1) check_.text += ", all with " + hosts_[host].name;
     }
@@ -91,13 +91,13 @@ std::vector<Round> plan_rounds(size_t hosts, size_t most_rounds) {
 }
 
 Checks judge_pairs(const std::vector<Host>& hosts, std::vector<Pair>& pairs) {
-  Complaint failed(hosts,
-                   fault("pairs", {.code = Code::peer_unreachable, .cause = "the transfer failed"},
-                         Level::error));
+  Complaint failed(
+      hosts, fault("pairs", {.code = Code::peer_unreachable, .cause = "no transfer got through"},
+                   Level::error));
   Complaint fell_back(
-      hosts, fault("link",
-                   {.code = Code::path_failed, .cause = "TCP is used though both hosts have RDMA,"},
-                   Level::warning));
+      hosts,
+      fault("link", {.code = Code::path_failed, .cause = "TCP between hosts that both have RDMA"},
+            Level::warning));
   // Only a note, since distance and other jobs' traffic slow a pair too.
   Complaint slow(hosts, {.name = "speed",
                          .level = Level::note,

@@ -64,7 +64,7 @@ TEST(DoctorPairs, OneSlowHostOfFourIsMarkedAndNamed) {
     if (pair.to == 3) pair.megabytes_per_second = 3000;
   }
   EXPECT_THAT(judged(job), AllOf(ContainsRegex("1 n0000 +\\. +12000 +12000 +3000\\*\n"),
-                                 HasSubstr("in 3 pairs, all with n0003"),
+                                 HasSubstr(": 3 pairs, all with n0003"),
                                  HasSubstr("n0001 and n0003: 3000 MB/s where 12000 is typical"),
                                  Not(HasSubstr("1.5*"))));
   EXPECT_EQ(exit_status(job), ExitStatus::success);

@@ -36,7 +36,9 @@ Check check_nodes(const Subject& subject) {
     return check;
   }
   if (usable.empty()) return fact("permissions", "/dev/infiniband has no uverbs node", Level::note);
-  return fact("permissions", "this user can open " + listed(usable));
+  Check check = fact("permissions", "this user can open every uverbs node");
+  check.details = {listed(usable)};
+  return check;
 }
 
 Check check_library() {
