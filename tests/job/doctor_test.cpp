@@ -115,8 +115,7 @@ TEST(SimulatedDoctor, NamesWhatIsWrongWithAHost) {
       {two_hosts(device(R"({"state": "init"})"), plain), "explain no-subnet-manager"},
       {two_hosts(R"({"name": "mlx5_0", "provider": false})", plain),
        "does not list mlx5_0.*ibverbs-providers"},
-      {two_hosts(R"({"name": "mlx5_0", "device_node": "forbidden"})", plain),
-       "Permission denied.*uverbs"},
+      {two_hosts(R"({"name": "mlx5_0", "node": "forbidden"})", plain), "Permission denied.*uverbs"},
       {two_hosts(plain, plain, R"({"kind": "modify_qp", "errno": "EINVAL"})"),
        "warning +loopback +mlx5_0:1: .*ibv_modify_qp"},
   };
@@ -173,13 +172,17 @@ TEST(SimulatedDoctor, MarksThePairWhosePathFails) {
                     HasSubstr("node1-mic0 and node1-mic1: tcp"), HasSubstr("Verdict: degraded")));
 }
 
-TEST(SimulatedDoctor, AHostThatIsCutOffPrintsItsOwnFindings) {
-  const Simulation outcome =
-      simulate("infiniband", doctor(3, "--timeout 3", {{"CANDOR_PORT_RANGE", "5000:5000"}},
-                                    "[ $(hostname) != node3 ] || ip rule add dport 5000 prohibit"));
+TEST(SimulatedDoctor, GetsPastHostsThatFirewallsCutOff) {
+  const char* firewalls = R"(case $(hostname) in
+      node2) ip rule add to 192.0.2.3 prohibit;;
+      node3) ip rule add to 192.0.2.2 prohibit;;
+      node4) ip rule add dport 5000 prohibit;; esac)";
+  const Simulation outcome = simulate(
+      "infiniband", doctor(4, "--timeout 3", {{"CANDOR_PORT_RANGE", "5000:5000"}}, firewalls));
   EXPECT_THAT(outcome.output,
-              AllOf(HasSubstr("1 of the 3 ranks did not reach rank 0"),
-                    ContainsRegex("on node3\n.*cannot reach rank 0"), EndsWith("status 1")));
+              AllOf(ContainsRegex("2 node2 +rdma +\\. +failed\\*\n"),
+                    HasSubstr("1 of the 4 ranks did not reach rank 0"),
+                    ContainsRegex("on node4\n.*cannot reach rank 0"), EndsWith("status 1")));
 }
 
 TEST(GuestDoctor, MovesDataThroughSoftRoce) {
