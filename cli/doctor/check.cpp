@@ -7,8 +7,8 @@
 
 namespace candor::cli::doctor {
 
-Check fact(std::string name, std::string text, Level level) {
-  return {.name = std::move(name), .level = level, .text = text, .trait = std::move(text)};
+Check fact(std::string name, const std::string& text, Level level) {
+  return {.name = std::move(name), .level = level, .text = text, .trait = text};
 }
 
 Check fault(std::string name, const Failure& failure, Level level) {

@@ -29,7 +29,7 @@ struct Host {
 };
 
 // A check whose text is the same on like hosts.
-Check fact(std::string name, std::string text, Level level = Level::ok);
+Check fact(std::string name, const std::string& text, Level level = Level::ok);
 Check fault(std::string name, const Failure& failure, Level level);
 
 Level worst(const Checks& checks);

@@ -1,6 +1,7 @@
 #include "cli/doctor/compare_hosts.h"
 
 #include <algorithm>
+#include <span>
 
 #include "diag/report.h"
 
@@ -53,9 +54,10 @@ Checks differences(const std::vector<Host>& hosts) {
   Checks found;
   while (!groups.empty()) {
     const std::string name = groups.front().check->name;
-    const auto others = std::ranges::stable_partition(
-        groups, [&name](const Group& group) { return group.check->name == name; });
-    const std::span variants(groups.begin(), others.begin());
+    const auto others =
+        std::stable_partition(groups.begin(), groups.end(),
+                              [&name](const Group& group) { return group.check->name == name; });
+    const std::span variants(groups.begin(), others);
     std::ranges::stable_sort(variants, std::greater(),
                              [](const Group& group) { return group.hosts.size(); });
     std::set<std::string> odd;
@@ -68,7 +70,7 @@ Checks differences(const std::vector<Host>& hosts) {
     shorten(details, most_variants);
     if (!odd.empty())
       found.push_back({name, Level::note, "differs on " + fold_hosts(odd), details});
-    groups.erase(groups.begin(), others.begin());
+    groups.erase(groups.begin(), others);
   }
   return found;
 }

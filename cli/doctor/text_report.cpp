@@ -96,7 +96,7 @@ std::string heading(const std::vector<Host>& hosts) {
 std::string_view meaning(const Diagnosis& diagnosis) {
   const Level level = worst(diagnosis);
   if (level < Level::warning) return "Nothing needs fixing.";
-  if (diagnosis.hosts.empty()) return "As things are, this program would not run on Candor.";
+  if (diagnosis.hosts.empty()) return "As things are, this program does not start on Candor.";
   return level == Level::warning ? "Jobs run, but not as well as they could; see the warnings."
                                  : "Jobs fail until the errors are fixed.";
 }
