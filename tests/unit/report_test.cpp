@@ -6,6 +6,7 @@
 
 #include "connmgr/relatives.h"
 #include "diag/job_identity.h"
+#include "diag/log.h"
 #include "diag/saved_report.h"
 #include "diag/text.h"
 
