@@ -31,15 +31,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Accept, endpoint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refused, text, transient, largest_packet)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, carrier, position, card, verdicts, key_account)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Committed, position)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inquiry, depth, wants_cards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inquiry, depth, wants_cards, look_up)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Process, pid, state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pending, role, peer, size, one_sided, context, source, tag,
-                                   envelope_name, shared_memory)
+                                   envelope_name, shared_memory, holds_sender)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConnectionState, peer, carrier, shaking_hands, epoch, sent,
                                    received, unsent, credit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, ranks, job, host, pid, activity, seconds,
-                                   ask_again_in, waits_for, waits_for_any, may_wait_for,
-                                   has_traffic, pending, pending_in_all, connections,
-                                   registered_bytes, counters, cards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, ranks, job, host, process, activity, doubt,
+                                   blocked_seconds, seconds, ask_again_in, waits_for, waits_for_any,
+                                   may_wait_for, shares_memory, has_traffic, pending,
+                                   pending_in_all, connections, registered_bytes, counters, cards,
+                                   looked_up)
 
 using nlohmann::json;
 

@@ -1,10 +1,7 @@
 #include "connmgr/local_socket.h"
 
 #include <fmt/format.h>
-#include <sys/socket.h>
 #include <sys/un.h>
-
-#include <optional>
 
 namespace candor::connmgr {
 namespace {
@@ -24,11 +21,16 @@ Result<Descriptor> open_named(const std::string& name, const char* call_name, Co
   return call_failed(code, error, fmt::format("{}(@{})", call_name, name));
 }
 
-std::optional<uid_t> user_at_other_end(const Descriptor& socket) {
+Result<ucred> other_end(const Descriptor& socket) {
   ucred other{};
   socklen_t length = sizeof other;
-  if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &other, &length) != 0) return std::nullopt;
-  return other.uid;
+  if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &other, &length) == 0) return other;
+  return call_failed(Code::peer_unreachable, errno, "getsockopt(SO_PEERCRED)");
+}
+
+bool has_same_user(const Descriptor& socket) {
+  const auto other = other_end(socket);
+  return other && other->uid == geteuid();
 }
 
 }  // namespace
@@ -47,13 +49,17 @@ Result<Descriptor> listen_locally(const std::string& name) {
 
 Result<Descriptor> connect_locally(const std::string& name) {
   auto socket = open_named(name, "connect", Code::peer_unreachable, connect);
-  if (!socket || geteuid() == 0 || user_at_other_end(*socket) == geteuid()) return socket;
+  if (!socket || geteuid() == 0 || has_same_user(*socket)) return socket;
   return call_failed(Code::peer_unreachable, EPERM, fmt::format("connect(@{})", name));
 }
 
+Result<ucred> local_listener(const std::string& name) {
+  return connect_locally(name).and_then(other_end);
+}
+
 bool is_trusted_caller(const Descriptor& socket) {
-  const auto user = user_at_other_end(socket);
-  return user == geteuid() || user == 0U;
+  const auto caller = other_end(socket);
+  return caller && (caller->uid == geteuid() || caller->uid == 0);
 }
 
 }  // namespace candor::connmgr

@@ -2,6 +2,8 @@
 // and in place of a token both ends check who the other is.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <string>
 
 #include "diag/descriptor.h"
@@ -16,6 +18,8 @@ std::string local_name(const std::string& job, int rank);
 Result<Descriptor> listen_locally(const std::string& name);
 // Fails unless the listener is this user's, or this user is root.
 Result<Descriptor> connect_locally(const std::string& name);
+// The process and user behind a name, which need not be running. Fails like connect_locally().
+Result<ucred> local_listener(const std::string& name);
 // Whether the caller is this user or root.
 bool is_trusted_caller(const Descriptor& socket);
 

@@ -6,6 +6,7 @@ namespace candor::connmgr {
 
 std::string describe(const Pending& pending) {
   using Role = Pending::Role;
+  if (pending.role == Role::send && pending.peer < 0) return "send through shared memory";
   std::string text = pending.role == Role::send      ? "send"
                      : pending.role == Role::receive ? "receive"
                                                      : "unmatched message";

@@ -13,6 +13,13 @@ struct Inquiry {
 
   Depth depth = Depth::alive;
   bool wants_cards = false;
+  std::vector<int> look_up;  // host mates that do not answer for themselves
+};
+
+// What the kernel says of a rank.
+struct Process {
+  int pid = 0;
+  std::string state;  // such as "running" or "stopped"; empty if unknown
 };
 
 enum class Activity : uint8_t {
@@ -21,6 +28,9 @@ enum class Activity : uint8_t {
   waiting,
   finalizing,
 };
+
+// Why a waiting rank might yet act, though nothing reaches it.
+enum class Doubt : uint8_t { none, sleeps_between_polls, other_threads, shared_window };
 
 struct Pending {
   enum class Role : uint8_t { send, receive, unmatched };
@@ -34,6 +44,8 @@ struct Pending {
   int tag = 0;     // negative for any
   std::string envelope_name;
   bool shared_memory = false;
+  // Only the receiver of a shared-memory send knows what it is, and says so with this.
+  bool holds_sender = false;
 };
 
 struct ConnectionState {
@@ -52,16 +64,19 @@ struct RankState {
   int ranks = 0;
   std::string job;
   std::string host;
-  int pid = 0;
+  Process process;
   Activity activity = Activity::computing;
-  double seconds = 0;       // for how long it has been outside MPI, or has seen nothing move
-  double ask_again_in = 0;  // longer when many are asking
+  Doubt doubt = Doubt::none;
+  double blocked_seconds = 0;  // for how long it has been waiting beyond doubt, or finalizing
+  double seconds = 0;          // for how long it has been outside MPI, or has seen nothing move
+  double ask_again_in = 0;     // longer when many are asking
 
   // From Depth::summary on. Long lists are cut short.
   std::vector<int> waits_for;     // the peers of its pending sends and receives
   bool waits_for_any = false;     // it has a wildcard receive, or what it waits for is unknown
   std::vector<int> may_wait_for;  // through shared memory or a window, where waits cannot be seen
-  bool has_traffic = false;       // bytes, or a connection for them, are on their way
+  bool shares_memory = false;
+  bool has_traffic = false;  // bytes, or a connection for them, are on their way
   std::vector<Pending> pending;
   uint64_t pending_in_all = 0;
 
@@ -71,6 +86,7 @@ struct RankState {
   std::map<std::string, uint64_t> counters;
 
   std::map<int, std::string> cards;  // of its relatives, which lead to every rank
+  std::map<int, Process> looked_up;
 };
 
 // "receive from rank 3, tag 7, MPI_COMM_WORLD"

@@ -61,6 +61,7 @@ struct candor_pending {
   int peer;
   struct candor_envelope envelope;
   size_t size;
+  bool holds_sender; /* an unmatched message whose send cannot finish until it is matched */
 };
 
 struct candor_host {
@@ -90,12 +91,15 @@ struct candor_host {
   bool (*launcher_lost)(int peer);
   /* Grows whenever shared memory delivers anything. */
   uint64_t (*local_moves)(void);
+  /* Whether this rank has locked a window in shared memory, where accesses leave no trace. */
+  bool (*locks_shared_window)(void);
 
   /* The last two may be called on any thread. They change nothing and take no lock. */
   /* Writes the like of "tag 7, MPI_COMM_WORLD". */
   void (*name_envelope)(const struct candor_envelope* envelope, char* text, size_t size);
   /* Lists what is pending in shared memory, and returns how many it wrote. With `racing`, MPICH may
-   * be at work on another thread, so the list can be wrong, and its peers may be unknown. */
+   * be at work on another thread, so the list can be wrong, and its peers may be unknown. Of a
+   * send, only the role is known. */
   size_t (*list_local)(struct candor_pending* pending, size_t most, bool racing);
 };
 

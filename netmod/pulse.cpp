@@ -1,8 +1,11 @@
 #include "netmod/pulse.h"
 
+#include <sys/resource.h>
+
 #include <ctime>
 
 #include "diag/counters.h"
+#include "netmod/other_threads.h"
 
 namespace candor {
 namespace {
@@ -10,16 +13,30 @@ namespace {
 using namespace std::chrono_literals;
 using connmgr::Activity;
 using connmgr::Clock;
+using connmgr::Doubt;
 
+// The clock is read at every poll only where polls are far apart.
+constexpr uint64_t polls_per_look = 32;
+constexpr auto slow_look = 1ms;
 constexpr auto sample_period = 200ms;
 constexpr auto longest_absence = 1s;
 // A loop that does more than this between its tests is computing.
 constexpr auto costliest_idle_poll = 50us;
+constexpr auto costliest_vigil = 2ms;
+// A blocking call spins, but fetching a card sleeps, so it takes three samples in a row to tell.
+constexpr unsigned recent_samples = 0b111;
 
-Clock::duration cpu_time(clockid_t clock) {
+Clock::duration thread_cpu() {
   timespec time{};
-  clock_gettime(clock, &time);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// Yielding the core is not among them.
+long thread_sleeps() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
 }
 
 }  // namespace
@@ -28,29 +45,41 @@ uint64_t Pulse::moves() const { return moves_ + counters.messages_sent; }
 
 bool Pulse::look() {
   const auto now = Clock::now();
-  const bool was_away = now - std::exchange(last_look_, now) > longest_absence;
-  if (now - sample_.time >= sample_period) take_sample(now, was_away);
+  const auto absence = now - std::exchange(last_look_, now);
+  next_look_ = polls_ + (absence > slow_look ? 1 : polls_per_look);
+  if (now - sample_.time >= sample_period) take_sample(now, absence > longest_absence);
   return activity_ == Activity::waiting && moves() == sample_.moves;
 }
 
 void Pulse::take_sample(Clock::time_point now, bool was_away) {
-  const Sample last = std::exchange(
-      sample_, {now, polls_, moves(), rank_.host.local_moves(), std::this_thread::get_id(),
-                cpu_time(CLOCK_THREAD_CPUTIME_ID), cpu_time(CLOCK_PROCESS_CPUTIME_ID)});
-  const auto spent = sample_.thread_cpu - last.thread_cpu;
-  // Another thread that is at work may be about to send.
-  const bool others_work = sample_.thread != last.thread ||
-                           (rank_.threads_call_at_once &&
-                            sample_.process_cpu - last.process_cpu - spent > (now - last.time) / 5);
+  const Sample last =
+      std::exchange(sample_, {now, polls_, moves(), rank_.host.local_moves(),
+                              std::this_thread::get_id(), thread_cpu(), thread_sleeps()});
+  const bool thread_changed = sample_.thread != last.thread;
+  const auto idle_cost = costliest_idle_poll * (sample_.polls - last.polls) + costliest_vigil;
   Activity activity = Activity::waiting;
   if (sample_.moves != last.moves || sample_.local_moves != last.local_moves || was_away) {
     activity = Activity::communicating;
-  } else if (others_work || spent > costliest_idle_poll * (sample_.polls - last.polls)) {
+    last_move_ = now;
+  } else if (!thread_changed && sample_.thread_cpu - last.thread_cpu > idle_cost) {
     activity = Activity::computing;
   }
+  const bool waiting = activity == Activity::waiting;
+  sleepless_samples_ =
+      waiting ? sleepless_samples_ << 1 | unsigned{sample_.sleeps == last.sleeps} : 0;
+  doubt_ = waiting ? find_doubt(thread_changed) : Doubt::none;
+  if (!waiting || doubt_ != Doubt::none) last_doubt_ = now;
   if (std::exchange(activity_, activity) == activity) return;
-  since_ = last.time;
+  since_ = was_away ? now : last.time;
   ++waits_;
+}
+
+Doubt Pulse::find_doubt(bool thread_changed) const {
+  if (thread_changed || (rank_.threads_call_at_once && other_threads_may_act())) {
+    return Doubt::other_threads;
+  }
+  if ((sleepless_samples_ & recent_samples) == 0) return Doubt::sleeps_between_polls;
+  return rank_.host.locks_shared_window() ? Doubt::shared_window : Doubt::none;
 }
 
 Activity Pulse::activity() const {
@@ -62,6 +91,15 @@ Clock::duration Pulse::time_in_activity() const {
   const auto now = Clock::now();
   if (now - last_look_ > longest_absence) return now - last_look_;
   return activity() == activity_ ? now - since_ : Clock::duration();
+}
+
+// These two count only up to the last sample, since shared memory may have moved after it.
+Clock::duration Pulse::time_blocked() const {
+  return activity() == Activity::waiting ? sample_.time - last_doubt_ : Clock::duration();
+}
+
+Clock::duration Pulse::time_quiet() const {
+  return moves() == sample_.moves ? sample_.time - last_move_ : Clock::duration();
 }
 
 }  // namespace candor

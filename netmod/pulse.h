@@ -14,18 +14,22 @@ class Pulse {
   // After each progress call. True now and then, while the rank is waiting.
   bool after_poll(bool progressed) {
     moves_ += progressed ? 1 : 0;
-    return ++polls_ % polls_per_look == 0 && look();
+    return ++polls_ >= next_look_ && look();
   }
+  void count_move() { ++moves_; }
 
   // On either thread.
   connmgr::Activity activity() const;
   connmgr::Clock::duration time_in_activity() const;
+  connmgr::Doubt doubt() const { return doubt_; }
+  // For how long it has been waiting beyond doubt.
+  connmgr::Clock::duration time_blocked() const;
+  // For how long it has been polling while nothing moved, at whatever cost.
+  connmgr::Clock::duration time_quiet() const;
   // Differs from one wait to the next.
   uint64_t wait_number() const { return waits_; }
 
  private:
-  static constexpr uint64_t polls_per_look = 32;
-
   struct Sample {
     connmgr::Clock::time_point time;
     uint64_t polls = 0;
@@ -33,21 +37,27 @@ class Pulse {
     uint64_t local_moves = 0;
     std::thread::id thread;
     connmgr::Clock::duration thread_cpu{};
-    connmgr::Clock::duration process_cpu{};
+    long sleeps = 0;
   };
 
   bool look();
   uint64_t moves() const;
   void take_sample(connmgr::Clock::time_point now, bool was_away);
+  connmgr::Doubt find_doubt(bool thread_changed) const;
 
   const Rank& rank_;
   uint64_t polls_ = 0;
+  uint64_t next_look_ = 0;
   uint64_t moves_ = 0;
   uint64_t waits_ = 0;
   connmgr::Clock::time_point last_look_ = connmgr::Clock::now();
-  Sample sample_;
+  Sample sample_{last_look_};
   connmgr::Activity activity_ = connmgr::Activity::communicating;
   connmgr::Clock::time_point since_ = last_look_;
+  connmgr::Clock::time_point last_move_ = last_look_;
+  connmgr::Clock::time_point last_doubt_ = last_look_;
+  connmgr::Doubt doubt_ = connmgr::Doubt::none;
+  unsigned sleepless_samples_ = 0;  // a bit for each of this wait's samples, the latest lowest
 };
 
 }  // namespace candor

@@ -1,4 +1,4 @@
-// Decides from ranks' own accounts whether they are stalled, and puts the cycle into words.
+// Decides from ranks' own accounts whether they are stalled.
 //
 // MPICH does not say which of a rank's requests it is blocked on. So a rank is stalled only if
 // every rank that it could be waiting for is stalled too.
@@ -8,7 +8,7 @@
 #include <optional>
 #include <set>
 
-#include "connmgr/rank_state.h"
+#include "connmgr/waits.h"
 #include "diag/failure.h"
 
 namespace candor {
@@ -24,17 +24,16 @@ class StallSearch {
   StallSearch(connmgr::RankState own, double patience);
 
   std::optional<int> next_to_ask();
-  void hear(connmgr::RankState state);
+  // `elapsed` is the age of the search, in seconds.
+  void hear(connmgr::RankState state, double elapsed);
   void abandon() { abandoned_ = true; }
   // Otherwise, once every rank that was asked has been heard, there is a stall.
   bool is_abandoned() const { return abandoned_; }
 
-  Stall describe() const;
+  Stall describe();
 
  private:
   void include(int rank);
-  std::optional<int> blocker_of(int rank) const;
-  std::string describe_wait(int rank) const;
 
   int self_;
   int ranks_;
@@ -43,7 +42,7 @@ class StallSearch {
   int next_of_all_;  // once some rank may wait for anybody, all are asked in order
   std::set<int> included_;
   std::deque<int> unasked_;
-  std::map<int, connmgr::RankState> states_;
+  connmgr::States states_;
 };
 
 }  // namespace candor

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include "connmgr/local_socket.h"
+#include "connmgr/process.h"
+
 namespace candor {
 namespace {
 
@@ -20,7 +23,7 @@ double seconds(Clock::duration time) { return std::chrono::duration<double>(time
 }  // namespace
 
 std::vector<candor_pending> Survey::list_local(bool racing) const {
-  std::vector<candor_pending> pending(rank_.uses_shared_memory ? most_in_detail : 0);
+  std::vector<candor_pending> pending(rank_.uses_shared_memory ? 3 * most_in_detail : 0);
   pending.resize(rank_.host.list_local(pending.data(), pending.size(), racing));
   return {pending.begin(), pending.end()};
 }
@@ -37,6 +40,13 @@ connmgr::RankState Survey::answer(const connmgr::Inquiry& inquiry) {
   next_free_turn_ = std::max(next_free_turn_, now) + time_per_inquiry;
   answer.ask_again_in = seconds(next_free_turn_ - now);
   if (inquiry.wants_cards) answer.cards = cards_;
+  if (inquiry.depth != Depth::alive) answer.process = connmgr::look_up_process(getpid());
+  for (const int mate : rank_.relatives.host_mates) {
+    if (std::ranges::count(inquiry.look_up, mate) == 0) continue;
+    if (const auto listener = connmgr::local_listener(connmgr::local_name(rank_.job, mate))) {
+      answer.looked_up[mate] = connmgr::look_up_process(listener->pid);
+    }
+  }
   return answer;
 }
 
@@ -45,13 +55,16 @@ connmgr::RankState Survey::state(Depth depth) {
                            .ranks = rank_.self.ranks,
                            .job = rank_.job,
                            .host = rank_.self.host,
-                           .pid = getpid(),
+                           .process = {getpid()},
                            .activity = pulse_.activity(),
+                           .doubt = pulse_.doubt(),
+                           .blocked_seconds = seconds(pulse_.time_blocked()),
                            .seconds = seconds(pulse_.time_in_activity())};
   if (!engine_.is_running()) {
-    if (state.activity != Activity::waiting) state.seconds = 0;
     state.activity = Activity::finalizing;
+    state.seconds = state.blocked_seconds = seconds(pulse_.time_quiet());
   }
+  if (state.activity != Activity::waiting) state.doubt = connmgr::Doubt::none;
   if (depth == Depth::alive) return state;
   add_waits(state, depth == Depth::detail ? most_in_detail : most_in_summary);
   if (switchboard_ != nullptr) add_connections(state, depth == Depth::detail);
@@ -65,21 +78,34 @@ connmgr::RankState Survey::state(Depth depth) {
 
 void Survey::add_waits(connmgr::RankState& state, size_t most_listed) {
   std::set<int> awaited;
-  std::array<size_t, CANDOR_UNMATCHED + 1> listed{};
-  const auto add = [&](const engine::Operation& operation, bool shared_memory) {
+  std::map<std::pair<candor_role, bool>, size_t> listed;
+  bool waits = false;
+  // Null once there are enough of its kind.
+  const auto add = [&](const engine::Operation& operation, bool holds_sender) {
     ++state.pending_in_all;
-    if (operation.role != CANDOR_UNMATCHED) awaited.insert(operation.peer);
-    if (listed[operation.role]++ >= most_listed) return;
-    state.pending.emplace_back(rank_.as_pending(operation)).shared_memory = shared_memory;
+    waits |= operation.role != CANDOR_UNMATCHED;
+    if (operation.role != CANDOR_UNMATCHED && operation.peer >= 0) awaited.insert(operation.peer);
+    return listed[{operation.role, holds_sender}]++ < most_listed
+               ? &state.pending.emplace_back(rank_.as_pending(operation))
+               : nullptr;
   };
-  engine_.for_each([&](const engine::Operation& operation) { add(operation, false); });
+  engine_.for_each([&](const engine::Operation& operation) {
+    add(operation, false);
+    state.waits_for_any |= operation.peer == CANDOR_ANY;
+  });
   const bool noted =
       pulse_.activity() == Activity::waiting && local_wait_number_ == pulse_.wait_number();
   for (const candor_pending& each : noted ? local_ : list_local(true)) {
-    add({each.role, each.peer, each.size, each.envelope}, true);
+    auto* pending = add({each.role, each.peer, each.size, each.envelope}, each.holds_sender);
+    if (pending == nullptr) continue;
+    pending->shared_memory = true;
+    pending->holds_sender = each.holds_sender;
   }
-  state.waits_for_any = awaited.erase(CANDOR_ANY) != 0 || awaited.empty();
+  state.waits_for_any |= !waits;
   state.waits_for.assign(awaited.begin(), awaited.end());
+  // Flow control will let these in by itself.
+  state.has_traffic = engine_.receiver().is_withholding();
+  state.shares_memory = rank_.uses_shared_memory;
   if (rank_.uses_shared_memory) state.may_wait_for = rank_.relatives.host_mates;
 }
 

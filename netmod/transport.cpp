@@ -140,6 +140,7 @@ void Transport::meet_relatives() {
 
 const char* Transport::close(bool collective) {
   with_engine([this](engine::Engine& /*engine*/) {
+    pulse_.count_move();
     if (switchboard_) switchboard_->connector().wind_down();
   });
   const char* error = progress_until(

@@ -16,6 +16,8 @@ constexpr auto round_period = 500ms;
 constexpr auto watch_period = 2s;
 constexpr size_t most_calls = 8;
 constexpr int call_rounds = 3;
+// Ranks seldom begin to wait at the same moment, so the first search is often a little early.
+constexpr auto first_search_pause = 250ms;
 constexpr auto longest_search_silence = 20s;
 
 }  // namespace
@@ -27,6 +29,7 @@ void Vigil::keep() {
     search_.reset();
     searching_.clear();
     search_time_ = next_round_ = now;
+    search_pause_ = first_search_pause;
   }
   if (now >= next_round_) {
     next_round_ = now + round_period;
@@ -105,9 +108,10 @@ void Vigil::judge(int peer, const Failure& failure, bool named) {
 void Vigil::pursue_stall(Clock::time_point now) {
   const std::chrono::seconds patience(rank_.settings.values.stall_seconds);
   if (!search_) {
-    if (now < search_time_ || pulse_.time_in_activity() < patience) return;
+    if (now < search_time_ || pulse_.time_blocked() < patience) return;
     survey_.note_local_queues();
     search_.emplace(survey_.state(Depth::summary), static_cast<double>(patience.count()));
+    search_start_ = now;
     search_time_ = now + longest_search_silence;
   }
   while (searching_.size() < most_calls) {
@@ -115,7 +119,8 @@ void Vigil::pursue_stall(Clock::time_point now) {
     if (!peer) break;
     search_time_ = now + longest_search_silence;
     searching_[*peer] = ask(*peer, Depth::summary, [this, peer = *peer](Answer answer) {
-      answer ? search_->hear(std::move(*answer)) : search_->abandon();
+      const std::chrono::duration<double> elapsed = Clock::now() - search_start_;
+      answer ? search_->hear(std::move(*answer), elapsed.count()) : search_->abandon();
       searching_.erase(peer);
     });
   }
@@ -125,7 +130,8 @@ void Vigil::pursue_stall(Clock::time_point now) {
   }
   search_.reset();
   searching_.clear();
-  search_time_ = now + Clock::duration(patience) / 4;
+  search_time_ = now + search_pause_;
+  search_pause_ = std::min(2 * search_pause_, Clock::duration(patience) / 2);
 }
 
 void Vigil::report_stall() {

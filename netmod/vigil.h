@@ -51,6 +51,8 @@ class Vigil {
   std::optional<StallSearch> search_;
   std::map<int, std::unique_ptr<connmgr::Call>> searching_;
   connmgr::Clock::time_point search_time_;  // when to start one, or to give it up
+  connmgr::Clock::time_point search_start_;
+  connmgr::Clock::duration search_pause_{};
   bool stall_reported_ = false;
 };
 
