@@ -11,3 +11,4 @@ add_executable(candor_command main.cpp config.cpp explain.cpp bench/command_line
 set_target_properties(candor_command PROPERTIES OUTPUT_NAME candor)
 target_link_libraries(candor_command PRIVATE candor_cli candor_diag CLI11::CLI11)
 install(TARGETS candor_command RUNTIME DESTINATION bin)
+add_subdirectory(status)

@@ -21,7 +21,7 @@ ExitStatus parse_and_run(int argc, char** argv) {
   CLI::App app{"Tools for Candor, an RDMA and TCP transport for MPICH.", "candor"};
   app.set_version_flag("--version", "candor " CANDOR_VERSION);
   app.require_subcommand(0, 1);
-  const std::array subcommands{add_bench(app), add_config(app), add_explain(app)};
+  const std::array subcommands{add_bench(app), add_config(app), add_explain(app), add_status(app)};
 
   bool json = false;
   const auto accept_json = [&json](CLI::App& parser) {

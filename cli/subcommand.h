@@ -27,5 +27,6 @@ struct Subcommand {
 Subcommand add_bench(CLI::App& app);
 Subcommand add_config(CLI::App& app);
 Subcommand add_explain(CLI::App& app);
+Subcommand add_status(CLI::App& app);
 
 }  // namespace candor::cli

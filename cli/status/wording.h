@@ -1,0 +1,20 @@
+// The phrases and tables that the text views share.
+#pragma once
+
+#include "cli/words.h"
+#include "connmgr/rank_state.h"
+
+namespace candor::cli::status {
+
+// Writes all but printable ASCII as \xNN.
+std::string printable(std::string_view text);
+
+// A blank line, the title, and the rows indented and made printable. Nothing if there are no rows.
+std::string section(const std::string& title, std::vector<Words> rows, std::string_view alignment);
+
+std::string count_of(uint64_t count, std::string_view thing);  // "1 rank", "2 ranks"
+std::string duration_text(double seconds);
+std::string activity_text(const connmgr::RankState& state);  // "outside MPI"
+std::string state_text(const connmgr::RankState& state);     // "outside MPI for 3 s, sleeping"
+
+}  // namespace candor::cli::status
