@@ -8,6 +8,11 @@ add_executable(unit_tests
 target_link_libraries(unit_tests PRIVATE candor_core GTest::gmock GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
 
+add_executable(waits_tests unit/stall_test.cpp unit/status_test.cpp)
+target_link_libraries(waits_tests PRIVATE candor_core candor_status GTest::gmock GTest::gtest_main)
+add_test(NAME waits COMMAND waits_tests)
+set_tests_properties(waits PROPERTIES LABELS unit TIMEOUT 300)
+
 add_executable(link_tests link/conformance_test.cpp link/harness.cpp)
 target_link_libraries(link_tests PRIVATE candor_core GTest::gmock GTest::gtest_main)
 add_test(NAME link_tcp COMMAND link_tests --gtest_filter=tcp/*)
@@ -22,6 +27,7 @@ if(CANDOR_BUILD_MPICH)
   # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
   add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp
                            mpi/recovery.cpp mpi/tools.cpp)
+  target_sources(scenarios PRIVATE mpi/waits.cpp)
   add_dependencies(scenarios mpich)
   target_compile_options(scenarios PRIVATE -O2)
   target_include_directories(scenarios SYSTEM PRIVATE ${stage}${placeholder}/include)
@@ -37,6 +43,7 @@ if(CANDOR_BUILD_MPICH)
                            job/addressing_test.cpp job/devices_test.cpp job/founding_test.cpp
                            job/recovery_test.cpp)
   target_link_libraries(job_tests PRIVATE candor_cli candor_diag GTest::gmock GTest::gtest_main)
+  target_sources(job_tests PRIVATE job/stall_test.cpp job/status_test.cpp)
   execute_process(COMMAND gcc -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
   target_compile_definitions(job_tests PRIVATE ASAN_LIBRARY="${asan}" INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}"

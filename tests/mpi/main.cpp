@@ -81,7 +81,8 @@ Bytes map(size_t size, void* address) {
 }
 
 uint64_t counter(const std::string& name) {
-  const auto find = reinterpret_cast<decltype(&candor_counter)>(dlsym(RTLD_DEFAULT, "candor_counter"));
+  const auto find =
+      reinterpret_cast<decltype(&candor_counter)>(dlsym(RTLD_DEFAULT, "candor_counter"));
   REQUIRE(find != nullptr);
   candor_variable variable{};
   for (size_t index = 0;; ++index) {
@@ -104,7 +105,8 @@ int main(int argc, char** argv) {
   World world{.argument = argc > 2 ? argv[2] : ""};
   const std::string name = argc > 1 ? argv[1] : "";
   int provided = 0;
-  MPI_Init_thread(&argc, &argv, name == "threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+  MPI_Init_thread(&argc, &argv,
+                  name.starts_with("threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
                   &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &world.size);
