@@ -10,7 +10,8 @@ std::string describe(const Pending& pending) {
   std::string text = pending.role == Role::send      ? "send"
                      : pending.role == Role::receive ? "receive"
                                                      : "unmatched message";
-  if (pending.size != 0) text += fmt::format(" of {} bytes", pending.size);
+  if (pending.size != 0)
+    text += fmt::format(" of {} byte{}", pending.size, pending.size == 1 ? "" : "s");
   text += pending.role == Role::send ? " to " : " from ";
   if (pending.peer >= 0) {
     text += fmt::format("rank {}", pending.peer);

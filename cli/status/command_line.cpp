@@ -20,6 +20,7 @@ struct Options {
 
 void print_jobs(const std::vector<LocalJob>& jobs, bool json) {
   fmt::print("{}", json ? jobs_as_json(jobs) : jobs_as_text(jobs));
+  std::fflush(stdout);  // ahead of the message that refers to it
 }
 
 Result<LocalJob> choose_job(const LocalJobs& found, const std::string& name, bool json) {

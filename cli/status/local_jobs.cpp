@@ -39,12 +39,14 @@ std::string program_of(pid_t pid) {
   return boost::trim_copy(read_file(fmt::format("/proc/{}/comm", pid)).value_or("unknown"));
 }
 
-bool descends_from(pid_t pid, pid_t ancestor) {
-  for (int generation = 0; pid > 1 && generation < most_generations; ++generation) {
-    if (pid == ancestor) return true;
-    pid = whole_number(connmgr::process_field(pid, "PPid")).value_or(0);
-  }
-  return false;
+pid_t parent_of(pid_t pid) { return whole_number(connmgr::process_field(pid, "PPid")).value_or(0); }
+
+bool has_rank_within(const LocalJob& job, pid_t ancestor, int generations) {
+  return std::ranges::any_of(job.ranks, [&](const auto& rank) {
+    pid_t pid = rank.second.pid;
+    for (int i = 0; i < generations && pid > 0 && pid != ancestor; ++i) pid = parent_of(pid);
+    return pid > 0 && pid == ancestor;
+  });
 }
 
 }  // namespace
@@ -77,12 +79,14 @@ Result<LocalJobs> find_local_jobs() {
 std::vector<LocalJob> jobs_named(const std::vector<LocalJob>& jobs, const std::string& name) {
   std::vector<LocalJob> named;
   if (const auto pid = whole_number(name)) {
-    std::ranges::copy_if(jobs, std::back_inserter(named), [&](const LocalJob& job) {
-      return std::ranges::any_of(
-          job.ranks, [&](const auto& rank) { return descends_from(rank.second.pid, *pid); });
-    });
+    // A rank that has started another job still stands for its own.
+    for (const int generations : {0, most_generations}) {
+      std::ranges::copy_if(jobs, std::back_inserter(named), [&](const LocalJob& job) {
+        return has_rank_within(job, *pid, generations);
+      });
+      if (!named.empty()) return named;
+    }
   }
-  if (!named.empty()) return named;
   std::ranges::copy_if(jobs, std::back_inserter(named),
                        [&](const LocalJob& job) { return boost::istarts_with(job.id, name); });
   return named;

@@ -32,12 +32,12 @@ uint64_t MPIDI_CANDOR_local_moves(void) {
   return moves;
 }
 
+/* A free slot has no epoch open. */
 bool MPIDI_CANDOR_locks_shared_window(void) {
   MPIR_Win* window = NULL;
   for (int i = 0; (window = slot_of(&MPIR_Win_mem, HANDLE_NUM_INDICES, i)) != NULL; ++i) {
     const int epoch = MPIDIG_WIN(window, sync).access_epoch_type;
-    if (MPIR_Object_get_ref(window) > 0 &&
-        (MPIDI_WIN(window, winattr) & MPIDI_WINATTR_SHM_ALLOCATED) != 0 &&
+    if ((MPIDI_WIN(window, winattr) & MPIDI_WINATTR_SHM_ALLOCATED) != 0 &&
         (epoch == MPIDIG_EPOTYPE_LOCK || epoch == MPIDIG_EPOTYPE_LOCK_ALL)) {
       return true;
     }

@@ -4,15 +4,13 @@
 namespace candor {
 namespace {
 
-using testing::ElementsAre;
 using testing::HasSubstr;
 
 const Environment over_tcp{{"CANDOR_LINK", "tcp"}};
 const Environment in_shared_memory{{"MPIR_CVAR_NOLOCAL", "0"}};
 
 void expect_stall(const Outcome& outcome, const Words& facts) {
-  EXPECT_FALSE(outcome.succeeded);
-  EXPECT_THAT(outcome.reports(), ElementsAre("error[stall]")) << outcome;
+  expect_error(outcome, "stall", "waiting 1 s, in which none of ");
   for (const std::string& fact : facts) EXPECT_THAT(outcome.output, HasSubstr(fact));
 }
 
@@ -36,7 +34,14 @@ TEST(HostStall, NamesCollectives) {
   expect_stall(
       run(script({"barrier", "gather"}, over_tcp)),
       {"rank 0 waits in a receive from rank 1, in MPI_Barrier on MPI_COMM_WORLD; near miss: "
-       "an unmatched message of 1 bytes from rank 1, in MPI_Allgather on MPI_COMM_WORLD"});
+       "an unmatched message of 1 byte from rank 1, in MPI_Allgather on MPI_COMM_WORLD"});
+}
+
+// After a few calls, MPICH's collectives on one host stop sending messages.
+TEST(HostStall, SaysSoWhenAWaitCannotBeSeen) {
+  expect_stall(run(script({"reduce 0.2, barrier", "reduce 0.2, recv 0 1"}, in_shared_memory)),
+               {"rank 0 waits in a shared-memory collective or probe, or a one-sided call\n",
+                "rank 1 waits in a receive from rank 0, tag 1, MPI_COMM_WORLD\n"});
 }
 
 TEST(HostStall, SeesThatARankHasFinishedDespiteAnIdleThread) {
@@ -61,7 +66,7 @@ TEST(HostStall, IsOnlyAWarningUnlessTheSettingAsks) {
   EXPECT_TRUE(passed(run(job), {"warning[stall]"}));
 }
 
-// In each of these, rank 1 would be reported if rank 0 counted as waiting.
+// Each of these would be a cycle if rank 0 counted as blocked.
 TEST(HostNoStall, WhileARankSleepsComputesOrPollsBetweenSleeps) {
   EXPECT_TRUE(passed(run(
       script({"irecv 1 0, sleep 2, compute 2.5, nap 2.5, send 1 0, waitall", "recv 0 0, send 0 0"},
@@ -79,13 +84,15 @@ TEST(HostNoStall, WhileAnotherThreadIsYetToSend) {
   EXPECT_TRUE(passed(run(job)));
 }
 
+using StoppedRank = OnLink;
+RUN_ON_BOTH_LINKS(StoppedRank);
+
 // Rank 0 has spoken to the stopped rank, and rank 2 has not.
-TEST(HostNoStall, WhileARankIsStoppedAndNobodyIsDeclaredDead) {
-  EXPECT_TRUE(passed(run(script(
+TEST_P(StoppedRank, IsNeitherDeadNorStalledAndTheJobFinishes) {
+  EXPECT_TRUE(passed(launch(script(
       {"ssend 1 0, send 1 1 20000000, recv 1 2",
        "recv 0 0, run (sleep 3.5; kill -CONT $PPID) &, stop, recv 0 1 20000000, recv 2 1, send 0 2",
-       "sleep 0.5, ssend 1 1"},
-      over_tcp))));
+       "sleep 0.5, ssend 1 1"}))));
 }
 
 TEST(SimulatedSilence, OfTheControlPortIsAWarningAndTheJobGoesOn) {
