@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 namespace candor::connmgr {
 namespace {
@@ -44,6 +45,8 @@ std::string describe_wait(const RankState& state, int blocker) {
 }
 
 std::optional<int> named_blocker(const States& states, const RankState& state) {
+  const Pending* likeliest = find_wait(state);
+  if (likeliest != nullptr && states.contains(likeliest->peer)) return likeliest->peer;
   const auto peer =
       std::ranges::find_if(state.waits_for, [&](int rank) { return states.contains(rank); });
   return peer != state.waits_for.end() ? std::optional(*peer) : std::nullopt;
@@ -83,14 +86,14 @@ void name_shared_sends(States& states) {
   }
 }
 
+bool is_collective(const Pending& pending) { return pending.envelope_name.starts_with("in "); }
+
 const Pending* find_wait(const RankState& state, std::optional<int> peer) {
-  const Pending* first = nullptr;
-  for (const Pending& each : state.pending) {
-    if (each.role == Role::unmatched) continue;
-    if (each.peer == peer) return &each;
-    if (first == nullptr) first = &each;
-  }
-  return first;
+  const auto likelihood = [peer](const Pending& each) {
+    return std::tuple(each.role != Role::unmatched, each.peer == peer, is_collective(each));
+  };
+  const auto best = std::ranges::max_element(state.pending, {}, likelihood);
+  return best != state.pending.end() && best->role != Role::unmatched ? &*best : nullptr;
 }
 
 std::vector<int> trace_waits(const States& states, int start) {

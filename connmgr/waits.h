@@ -15,7 +15,10 @@ constexpr const char* unseen_wait = "shared-memory collective or probe, or a one
 // Completes the senders' accounts of their shared-memory sends from the receivers'.
 void name_shared_sends(States& states);
 
-// A send or receive with `peer` if there is one, else any, else null.
+bool is_collective(const Pending& pending);
+
+// The send or receive that the rank is likeliest to be blocked in: one with `peer` if there is one,
+// and a collective's before others. Null if it has none.
 const Pending* find_wait(const RankState& state, std::optional<int> peer = std::nullopt);
 
 // Follows waits from `start` to a cycle, or to a rank in MPI_Finalize and the one that waits for

@@ -1,5 +1,6 @@
 // candor status: what the ranks of a running job are doing.
 #include <CLI/CLI.hpp>
+#include <cmath>
 
 #include "cli/status/canvass.h"
 #include "cli/status/views.h"
@@ -52,6 +53,7 @@ Result<ExitStatus> show_rank(const Census& census, int rank, bool json) {
 }
 
 Result<ExitStatus> run(const Options& options, bool json) {
+  if (std::isnan(options.timeout)) return fail("--timeout takes a number of seconds");
   const auto found = find_local_jobs();
   if (!found) return pass_on(found);
   if (options.list) {
@@ -84,6 +86,11 @@ Subcommand add_status(CLI::App& app) {
   parser
       ->add_option("-r,--rank", options->rank,
                    "Show this rank's messages, connections and registered memory")
+      // Launchers pad ranks with zeros, which the parser would take for octal.
+      ->transform([](const std::string& text) {
+        return text.substr(
+            std::min(text.find_first_not_of('0'), std::max<size_t>(text.size(), 1) - 1));
+      })
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
       ->excludes(list);
   parser->add_option("--timeout", options->timeout, "Seconds that each rank has to answer")

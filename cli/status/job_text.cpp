@@ -81,7 +81,7 @@ std::string operation_text(const RankState& state) {
   const connmgr::Pending* wait = connmgr::find_wait(state);
   if (wait == nullptr) return "no send or receive";
   if (wait->one_sided) return "one-sided or partitioned";
-  if (wait->envelope_name.starts_with("in ")) return wait->envelope_name;
+  if (is_collective(*wait)) return wait->envelope_name;
   if (wait->role != connmgr::Pending::Role::send) return "receive, " + wait->envelope_name;
   return wait->peer < 0 ? describe(*wait) : "send, " + wait->envelope_name;
 }

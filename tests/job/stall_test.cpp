@@ -39,7 +39,7 @@ TEST(HostStall, NamesCollectives) {
 
 // After a few calls, MPICH's collectives on one host stop sending messages.
 TEST(HostStall, SaysSoWhenAWaitCannotBeSeen) {
-  expect_stall(run(script({"reduce 0.2, barrier", "reduce 0.2, recv 0 1"}, in_shared_memory)),
+  expect_stall(run(script({"reduce 0.2, reduce 0", "reduce 0.2, recv 0 1"}, in_shared_memory)),
                {"rank 0 waits in a shared-memory collective or probe, or a one-sided call\n",
                 "rank 1 waits in a receive from rank 0, tag 1, MPI_COMM_WORLD\n"});
 }

@@ -47,7 +47,7 @@ TEST_F(SimulatedStatus, LeadsWithTheRankThatAllWaitForAndShowsAnyRank) {
   const std::string look = status_once("outside MPI.*holds up 3", "job") +
                            status("json", "--json") + status("rank", "--rank 0") +
                            status("rank-json", "-r 0 --json") + status("self", "-r 3") +
-                           status("no-rank", "-r 4") + "echo $PPID >" + folder_.path + "/pid";
+                           status("no-rank", "-r 010") + "echo $PPID >" + folder_.path + "/pid";
   ASSERT_TRUE(passed(simulate(
       hosts_a_and_b,
       script({"recv 1 1 1000000, irecv 2 4, recv 3 7, waitall, recv 1 2 5, recv 2 3 6, send 1 9",
@@ -76,7 +76,7 @@ TEST_F(SimulatedStatus, LeadsWithTheRankThatAllWaitForAndShowsAnyRank) {
   EXPECT_GT(rank["registered_bytes"], 0);
   EXPECT_GT(rank["connections"][0]["credit"], 0);
   EXPECT_THAT(output("self"), ContainsRegex("shared memory +receive from rank 1, tag 6,"));
-  EXPECT_THAT(output("no-rank", 2), HasSubstr("there is no rank 4; this job's ranks are 0 to 3"));
+  EXPECT_THAT(output("no-rank", 2), HasSubstr("there is no rank 10; this job's ranks are 0 to 3"));
 }
 
 // Rank 1 is the first of its host, so rank 3 has to stand in for it.

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/status/views.h"
+#include "connmgr/relatives.h"
 #include "tests/unit/made_up_ranks.h"
 
 namespace candor::cli::status {
@@ -86,6 +87,30 @@ TEST(Status, FollowsACollectiveThroughEachHostsLeader) {
   census.states[70] = rank_that_is(Activity::computing, 70);
   EXPECT_THAT(screen(census),
               ContainsRegex("Waited for:\n  rank 70 [^\n]* holds up 4095 ranks\n\nRanks"));
+}
+
+TEST(Status, TakesACollectiveForTheWaitRatherThanAStandingReceive) {
+  Census census = census_of(ring());
+  for (auto& [rank, state] : census.states) {
+    state.pending.emplace_back(state.pending[0]).envelope_name = "in MPI_Reduce on MPI_COMM_WORLD";
+  }
+  EXPECT_THAT(screen(census), HasSubstr("ranks 0-4095  in MPI_Reduce on MPI_COMM_WORLD\n"));
+}
+
+TEST(Status, CanReachEveryRankThoughTheFirstOfEachHostIsStopped) {
+  constexpr int hosts = 1100;  // three levels of them
+  std::vector<int> host_of_rank;
+  for (int rank = 0; rank < 3 * hosts; ++rank) host_of_rank.push_back(rank / 3);
+  std::vector<int> unasked{3 * hosts - 2};
+  std::set<int> found(unasked.begin(), unasked.end());
+  while (!unasked.empty()) {
+    const connmgr::Relatives relatives = connmgr::find_relatives(unasked.back(), host_of_rank);
+    unasked.pop_back();
+    for (const int rank : relatives.known) {
+      if (found.insert(rank).second && rank % 3 == 1) unasked.push_back(rank);
+    }
+  }
+  EXPECT_EQ(found.size(), host_of_rank.size());
 }
 
 TEST(Status, KeepsWhatAJobSaysFromActingOnTheTerminal) {
