@@ -37,9 +37,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pending, role, peer, size, one_sided, context
                                    envelope_name, shared_memory, holds_sender)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConnectionState, peer, carrier, shaking_hands, epoch, sent,
                                    received, unsent, credit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, ranks, job, host, process, activity, doubt,
-                                   blocked_seconds, seconds, ask_again_in, waits_for, waits_for_any,
-                                   may_wait_for, shares_memory, has_traffic, pending,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, ranks, job, host, process, activity, call,
+                                   doubt, blocked_seconds, seconds, ask_again_in, waits_for,
+                                   waits_for_any, may_wait_for, shares_memory, has_traffic, pending,
                                    pending_in_all, connections, registered_bytes, counters, cards,
                                    looked_up)
 

@@ -30,7 +30,7 @@ enum class Activity : uint8_t {
 };
 
 // Why a waiting rank might yet act, though nothing reaches it.
-enum class Doubt : uint8_t { none, sleeps_between_polls, other_threads, shared_window };
+enum class Doubt : uint8_t { none, only_polls, other_threads };
 
 struct Pending {
   enum class Role : uint8_t { send, receive, unmatched };
@@ -66,6 +66,7 @@ struct RankState {
   std::string host;
   Process process;
   Activity activity = Activity::computing;
+  std::string call;  // the MPI function that it is waiting in; empty if unknown
   Doubt doubt = Doubt::none;
   double blocked_seconds = 0;  // for how long it has been waiting beyond doubt, or finalizing
   double seconds = 0;          // for how long it has been outside MPI, or has seen nothing move

@@ -23,6 +23,19 @@ bool is_near_miss(const Pending& receive, const Pending& message) {
   return int{!same_context} + int{other_source} + int{other_tag} == 1;
 }
 
+// Requests that were posted earlier have no part in a blocking send, receive or collective.
+bool fits_call(const std::string& call, const Pending& pending) {
+  const auto is_any_of = [&call](std::initializer_list<const char*> parts) {
+    return std::ranges::any_of(
+        parts, [&call](const char* part) { return call.find(part) != std::string::npos; });
+  };
+  if (pending.role == Role::unmatched) return false;
+  if (call.empty() || is_any_of({"Wait", "Test", "Request", "Sendrecv", "File"})) return true;
+  if (is_any_of({"Recv", "recv", "Probe", "probe"})) return pending.role == Role::receive;
+  if (is_any_of({"Send", "send", "Buffer"})) return pending.role == Role::send;
+  return is_collective(pending) || pending.one_sided;
+}
+
 // Failing a near miss, any message from the awaited rank shows what it did instead.
 std::string describe_miss(const RankState& state, const Pending* wait) {
   const Pending* instead = nullptr;
@@ -40,13 +53,15 @@ std::string describe_wait(const RankState& state, int blocker) {
     return fmt::format("rank {} is in MPI_Finalize", state.rank);
   }
   const Pending* wait = find_wait(state, blocker);
-  return fmt::format("rank {} waits in a {}{}", state.rank,
-                     wait != nullptr ? describe(*wait) : unseen_wait, describe_miss(state, wait));
+  return fmt::format("rank {} waits in {}{}{}", state.rank, state.call.empty() ? "MPI" : state.call,
+                     wait != nullptr ? " for a " + describe(*wait) : "",
+                     describe_miss(state, wait));
 }
 
 std::optional<int> named_blocker(const States& states, const RankState& state) {
   const Pending* likeliest = find_wait(state);
-  if (likeliest != nullptr && states.contains(likeliest->peer)) return likeliest->peer;
+  if (likeliest == nullptr) return std::nullopt;
+  if (states.contains(likeliest->peer)) return likeliest->peer;
   const auto peer =
       std::ranges::find_if(state.waits_for, [&](int rank) { return states.contains(rank); });
   return peer != state.waits_for.end() ? std::optional(*peer) : std::nullopt;
@@ -89,11 +104,11 @@ void name_shared_sends(States& states) {
 bool is_collective(const Pending& pending) { return pending.envelope_name.starts_with("in "); }
 
 const Pending* find_wait(const RankState& state, std::optional<int> peer) {
-  const auto likelihood = [peer](const Pending& each) {
-    return std::tuple(each.role != Role::unmatched, each.peer == peer, is_collective(each));
+  const auto likelihood = [&](const Pending& each) {
+    return std::tuple(fits_call(state.call, each), each.peer == peer, is_collective(each));
   };
   const auto best = std::ranges::max_element(state.pending, {}, likelihood);
-  return best != state.pending.end() && best->role != Role::unmatched ? &*best : nullptr;
+  return best != state.pending.end() && fits_call(state.call, *best) ? &*best : nullptr;
 }
 
 std::vector<int> trace_waits(const States& states, int start) {

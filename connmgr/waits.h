@@ -9,16 +9,13 @@ namespace candor::connmgr {
 
 using States = std::map<int, RankState>;
 
-// What a rank can be waiting in, though it has no send or receive pending.
-constexpr const char* unseen_wait = "shared-memory collective or probe, or a one-sided call";
-
 // Completes the senders' accounts of their shared-memory sends from the receivers'.
 void name_shared_sends(States& states);
 
 bool is_collective(const Pending& pending);
 
 // The send or receive that the rank is likeliest to be blocked in: one with `peer` if there is one,
-// and a collective's before others. Null if it has none.
+// and a collective's before others. Null if none fits the call that it is in.
 const Pending* find_wait(const RankState& state, std::optional<int> peer = std::nullopt);
 
 // Follows waits from `start` to a cycle, or to a rank in MPI_Finalize and the one that waits for

@@ -1,5 +1,5 @@
 add_library(candor_core STATIC
-  launcher.cpp losses.cpp other_threads.cpp pulse.cpp rank.cpp reporter.cpp stall.cpp survey.cpp switchboard.cpp
+  launcher.cpp losses.cpp mpi_call.cpp other_threads.cpp pulse.cpp rank.cpp reporter.cpp stall.cpp survey.cpp switchboard.cpp
   transport.cpp vigil.cpp
   engine/buffer_faults.cpp engine/continuity.cpp engine/engine.cpp engine/fetcher.cpp
   engine/flow_control.cpp engine/packer.cpp engine/receiver.cpp engine/sender.cpp

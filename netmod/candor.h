@@ -91,8 +91,8 @@ struct candor_host {
   bool (*launcher_lost)(int peer);
   /* Grows whenever shared memory delivers anything. */
   uint64_t (*local_moves)(void);
-  /* Whether this rank has locked a window in shared memory, where accesses leave no trace. */
-  bool (*locks_shared_window)(void);
+  /* The MPI call that a function of MPICH's serves, where the stack cannot show it; else null. */
+  const char* (*name_wait)(const void* function);
 
   /* The last two may be called on any thread. They change nothing and take no lock. */
   /* Writes the like of "tag 7, MPI_COMM_WORLD". */

@@ -1,10 +1,9 @@
 #include "netmod/pulse.h"
 
-#include <sys/resource.h>
-
 #include <ctime>
 
 #include "diag/counters.h"
+#include "netmod/mpi_call.h"
 #include "netmod/other_threads.h"
 
 namespace candor {
@@ -23,20 +22,11 @@ constexpr auto longest_absence = 1s;
 // A loop that does more than this between its tests is computing.
 constexpr auto costliest_idle_poll = 50us;
 constexpr auto costliest_vigil = 2ms;
-// A blocking call spins, but fetching a card sleeps, so it takes three samples in a row to tell.
-constexpr unsigned recent_samples = 0b111;
 
 Clock::duration thread_cpu() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
-
-// Yielding the core is not among them.
-long thread_sleeps() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
 }
 
 }  // namespace
@@ -52,9 +42,8 @@ bool Pulse::look() {
 }
 
 void Pulse::take_sample(Clock::time_point now, bool was_away) {
-  const Sample last =
-      std::exchange(sample_, {now, polls_, moves(), rank_.host.local_moves(),
-                              std::this_thread::get_id(), thread_cpu(), thread_sleeps()});
+  const Sample last = std::exchange(sample_, {now, polls_, moves(), rank_.host.local_moves(),
+                                              std::this_thread::get_id(), thread_cpu()});
   const bool thread_changed = sample_.thread != last.thread;
   const auto idle_cost = costliest_idle_poll * (sample_.polls - last.polls) + costliest_vigil;
   Activity activity = Activity::waiting;
@@ -65,8 +54,7 @@ void Pulse::take_sample(Clock::time_point now, bool was_away) {
     activity = Activity::computing;
   }
   const bool waiting = activity == Activity::waiting;
-  sleepless_samples_ =
-      waiting ? sleepless_samples_ << 1 | unsigned{sample_.sleeps == last.sleeps} : 0;
+  call_ = waiting ? find_mpi_call(rank_.host) : "";
   doubt_ = waiting ? find_doubt(thread_changed) : Doubt::none;
   if (!waiting || doubt_ != Doubt::none) last_doubt_ = now;
   if (std::exchange(activity_, activity) == activity) return;
@@ -78,8 +66,7 @@ Doubt Pulse::find_doubt(bool thread_changed) const {
   if (thread_changed || (rank_.threads_call_at_once && other_threads_may_act())) {
     return Doubt::other_threads;
   }
-  if ((sleepless_samples_ & recent_samples) == 0) return Doubt::sleeps_between_polls;
-  return rank_.host.locks_shared_window() ? Doubt::shared_window : Doubt::none;
+  return is_blocking_call(call_) ? Doubt::none : Doubt::only_polls;
 }
 
 Activity Pulse::activity() const {

@@ -21,6 +21,7 @@ class Pulse {
   // On either thread.
   connmgr::Activity activity() const;
   connmgr::Clock::duration time_in_activity() const;
+  const std::string& call() const { return call_; }
   connmgr::Doubt doubt() const { return doubt_; }
   // For how long it has been waiting beyond doubt.
   connmgr::Clock::duration time_blocked() const;
@@ -37,7 +38,6 @@ class Pulse {
     uint64_t local_moves = 0;
     std::thread::id thread;
     connmgr::Clock::duration thread_cpu{};
-    long sleeps = 0;
   };
 
   bool look();
@@ -57,7 +57,7 @@ class Pulse {
   connmgr::Clock::time_point last_move_ = last_look_;
   connmgr::Clock::time_point last_doubt_ = last_look_;
   connmgr::Doubt doubt_ = connmgr::Doubt::none;
-  unsigned sleepless_samples_ = 0;  // a bit for each of this wait's samples, the latest lowest
+  std::string call_;
 };
 
 }  // namespace candor

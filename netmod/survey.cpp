@@ -4,6 +4,7 @@
 
 #include "connmgr/local_socket.h"
 #include "connmgr/process.h"
+#include "connmgr/waits.h"
 
 namespace candor {
 namespace {
@@ -57,14 +58,16 @@ connmgr::RankState Survey::state(Depth depth) {
                            .host = rank_.self.host,
                            .process = {getpid()},
                            .activity = pulse_.activity(),
-                           .doubt = pulse_.doubt(),
                            .blocked_seconds = seconds(pulse_.time_blocked()),
                            .seconds = seconds(pulse_.time_in_activity())};
   if (!engine_.is_running()) {
     state.activity = Activity::finalizing;
     state.seconds = state.blocked_seconds = seconds(pulse_.time_quiet());
   }
-  if (state.activity != Activity::waiting) state.doubt = connmgr::Doubt::none;
+  if (state.activity == Activity::waiting) {
+    state.call = pulse_.call();
+    state.doubt = pulse_.doubt();
+  }
   if (depth == Depth::alive) return state;
   add_waits(state, depth == Depth::detail ? most_in_detail : most_in_summary);
   if (switchboard_ != nullptr) add_connections(state, depth == Depth::detail);
@@ -78,14 +81,13 @@ connmgr::RankState Survey::state(Depth depth) {
 
 void Survey::add_waits(connmgr::RankState& state, size_t most_listed) {
   std::set<int> awaited;
-  std::map<std::pair<candor_role, bool>, size_t> listed;
-  bool waits = false;
+  std::map<std::tuple<candor_role, uint32_t, bool>, size_t> listed;
   // Null once there are enough of its kind.
   const auto add = [&](const engine::Operation& operation, bool holds_sender) {
     ++state.pending_in_all;
-    waits |= operation.role != CANDOR_UNMATCHED;
     if (operation.role != CANDOR_UNMATCHED && operation.peer >= 0) awaited.insert(operation.peer);
-    return listed[{operation.role, holds_sender}]++ < most_listed
+    const uint32_t context = operation.envelope ? operation.envelope->context : 0;
+    return listed[{operation.role, context, holds_sender}]++ < most_listed
                ? &state.pending.emplace_back(rank_.as_pending(operation))
                : nullptr;
   };
@@ -101,7 +103,10 @@ void Survey::add_waits(connmgr::RankState& state, size_t most_listed) {
     pending->shared_memory = true;
     pending->holds_sender = each.holds_sender;
   }
-  state.waits_for_any |= !waits;
+  const bool unseen = connmgr::find_wait(state) == nullptr;
+  state.waits_for_any |= unseen;
+  // A request that is no message, such as a file's, can finish without another rank.
+  if (unseen && state.call.starts_with("MPI_Wait")) state.blocked_seconds = 0;
   state.waits_for.assign(awaited.begin(), awaited.end());
   // Flow control will let these in by itself.
   state.has_traffic = engine_.receiver().is_withholding();

@@ -11,7 +11,7 @@ using connmgr::RankState;
 // For a rank of its host, without knowing which.
 bool waits_within_host(const RankState& state) {
   const connmgr::Pending* wait = connmgr::find_wait(state);
-  return state.waits_for.empty() && (wait != nullptr ? wait->shared_memory : state.shares_memory);
+  return wait != nullptr ? wait->shared_memory && state.waits_for.empty() : state.shares_memory;
 }
 
 // Who waits for whom. Beyond the ranks, one node stands for any rank and one for each host, so that
@@ -35,6 +35,7 @@ class WaitGraph {
   // The ranks whose waits lead to any of `roots`.
   std::vector<int> behind(const std::vector<int>& roots) const {
     std::vector<bool> seen(waiters_.size());
+    for (const int root : roots) seen[root] = true;
     std::vector<int> found;
     for (std::vector<int> open = roots; !open.empty();) {
       const int node = open.back();
@@ -51,10 +52,12 @@ class WaitGraph {
 
  private:
   void add_waits(const RankState& state) {
-    for (const int peer : state.waits_for) {
-      if (peer >= 0 && peer < ranks_) waiters_[peer].push_back(state.rank);
+    if (!state.waits_for.empty() && connmgr::find_wait(state) != nullptr) {
+      for (const int peer : state.waits_for) {
+        if (peer >= 0 && peer < ranks_) waiters_[peer].push_back(state.rank);
+      }
+      return;
     }
-    if (!state.waits_for.empty()) return;
     const int node = waits_within_host(state) ? host_node(state.host) : ranks_;
     waiters_[node].push_back(state.rank);
   }
@@ -69,6 +72,18 @@ class WaitGraph {
   std::vector<std::vector<int>> waiters_;
   std::map<std::string, int> hosts_;
 };
+
+// A rank that only polls, or has other threads, may act by itself. It is to blame unless it is
+// waiting for one of `roots`.
+void add_doubtful(const Census& census, const WaitGraph& graph, std::vector<int>& roots) {
+  const std::vector<int> behind = graph.behind(roots);
+  const std::set<int> explained(behind.begin(), behind.end());
+  for (const auto& [rank, state] : census.states) {
+    const bool doubtful =
+        state.activity == Activity::waiting && state.doubt != connmgr::Doubt::none;
+    if (doubtful && !explained.contains(rank)) roots.push_back(rank);
+  }
+}
 
 }  // namespace
 
@@ -85,6 +100,7 @@ Blame find_blame(const Census& census) {
     roots.push_back(rank);
     graph.place(rank, silence.host);
   }
+  add_doubtful(census, graph, roots);
   // A rank that has finished is to blame for a wildcard only if no other could send.
   for (const int rank : roots.empty() ? finished : roots) graph.let_wildcards_await(rank);
   roots.insert(roots.end(), finished.begin(), finished.end());

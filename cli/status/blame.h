@@ -7,7 +7,7 @@
 
 namespace candor::cli::status {
 
-// A rank that is not itself waiting.
+// A rank that is not itself blocked.
 struct Holdup {
   int rank = 0;
   int waiters = 0;  // directly or through others

@@ -79,9 +79,9 @@ std::string cycle_text(const Blame& blame) {
 std::string operation_text(const RankState& state) {
   if (state.activity != Activity::waiting) return "";
   const connmgr::Pending* wait = connmgr::find_wait(state);
-  if (wait == nullptr) return "no send or receive";
+  if (wait == nullptr) return "";
   if (wait->one_sided) return "one-sided or partitioned";
-  if (is_collective(*wait)) return wait->envelope_name;
+  if (is_collective(*wait)) return wait->envelope_name.substr(wait->envelope_name.find(" on ") + 1);
   if (wait->role != connmgr::Pending::Role::send) return "receive, " + wait->envelope_name;
   return wait->peer < 0 ? describe(*wait) : "send, " + wait->envelope_name;
 }

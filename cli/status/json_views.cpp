@@ -44,10 +44,8 @@ Json summary_json(const RankState& state) {
   Json summary = identity(state.rank, state.host, state.process);
   summary["activity"] =
       name_of(state.activity, {"computing", "communicating", "waiting", "finalizing"});
-  summary["doubt"] =
-      state.doubt == connmgr::Doubt::none
-          ? Json()
-          : name_of(state.doubt, {"", "sleeps_between_polls", "other_threads", "shared_window"});
+  summary["call"] = known(state.call);
+  summary["doubt"] = name_of(state.doubt, {"none", "only_polls", "other_threads"});
   summary["seconds"] = state.seconds;
   summary["waits_for"] = state.waits_for;
   summary["pending_in_all"] = state.pending_in_all;

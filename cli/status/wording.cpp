@@ -8,14 +8,10 @@ namespace {
 using connmgr::Activity;
 using connmgr::Doubt;
 
-std::string waiting_text(Doubt doubt) {
-  switch (doubt) {
-    case Doubt::sleeps_between_polls: return "polling MPI between sleeps";
-    case Doubt::other_threads: return "waiting in MPI beside other threads";
-    case Doubt::shared_window: return "in MPI with a shared window locked";
-    case Doubt::none: break;
-  }
-  return "waiting in MPI";
+std::string waiting_text(const connmgr::RankState& state) {
+  const std::string call = state.call.empty() ? "MPI" : state.call;
+  if (state.doubt == Doubt::only_polls) return "polling " + call;
+  return (state.doubt == Doubt::other_threads ? "one thread in " : "waiting in ") + call;
 }
 
 }  // namespace
@@ -52,7 +48,7 @@ std::string activity_text(const connmgr::RankState& state) {
   switch (state.activity) {
     case Activity::computing: return "outside MPI";
     case Activity::communicating: return "communicating";
-    case Activity::waiting: return waiting_text(state.doubt);
+    case Activity::waiting: return waiting_text(state);
     case Activity::finalizing: return "in MPI_Finalize";
   }
   return "in an unknown state";

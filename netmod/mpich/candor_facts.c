@@ -32,17 +32,12 @@ uint64_t MPIDI_CANDOR_local_moves(void) {
   return moves;
 }
 
-/* A free slot has no epoch open. */
-bool MPIDI_CANDOR_locks_shared_window(void) {
-  MPIR_Win* window = NULL;
-  for (int i = 0; (window = slot_of(&MPIR_Win_mem, HANDLE_NUM_INDICES, i)) != NULL; ++i) {
-    const int epoch = MPIDIG_WIN(window, sync).access_epoch_type;
-    if ((MPIDI_WIN(window, winattr) & MPIDI_WINATTR_SHM_ALLOCATED) != 0 &&
-        (epoch == MPIDIG_EPOTYPE_LOCK || epoch == MPIDIG_EPOTYPE_LOCK_ALL)) {
-      return true;
-    }
-  }
-  return false;
+/* The public functions of these jump to nameless ones, and so leave no frame. */
+const char* MPIDI_CANDOR_name_wait(const void* function) {
+  if (function == (const void*)MPIR_Waitall) return "MPI_Waitall";
+  if (function == (const void*)MPIR_Waitany) return "MPI_Waitany";
+  if (function == (const void*)MPIR_Waitsome) return "MPI_Waitsome";
+  return NULL;
 }
 
 /* MPICH builds some collectives out of others, so this may name a part of the user's. */

@@ -53,7 +53,7 @@ static const struct candor_host host = {
     .returns_errors = MPIDI_CANDOR_returns_errors,
     .launcher_lost = MPIDI_CANDOR_launcher_lost,
     .local_moves = MPIDI_CANDOR_local_moves,
-    .locks_shared_window = MPIDI_CANDOR_locks_shared_window,
+    .name_wait = MPIDI_CANDOR_name_wait,
     .name_envelope = MPIDI_CANDOR_name_envelope,
     .list_local = MPIDI_CANDOR_list_local,
 };

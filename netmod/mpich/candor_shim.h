@@ -81,7 +81,7 @@ void MPIDI_CANDOR_sent_active(void* request, const struct candor_error* error);
 void MPIDI_CANDOR_abort_job(int exit_code, const char* why);
 bool MPIDI_CANDOR_returns_errors(void);
 uint64_t MPIDI_CANDOR_local_moves(void);
-bool MPIDI_CANDOR_locks_shared_window(void);
+const char* MPIDI_CANDOR_name_wait(const void* function);
 void MPIDI_CANDOR_name_envelope(const struct candor_envelope* envelope, char* text, size_t size);
 size_t MPIDI_CANDOR_list_local(struct candor_pending* pending, size_t most, bool racing);
 

@@ -16,66 +16,71 @@ void expect_stall(const Outcome& outcome, const Words& facts) {
 
 TEST(HostStall, ShowsTheCycleWithNearMissesAndWildcards) {
   expect_stall(run(script({"send 1 8 4, recv 1 7", "recv 0 9", "recv any any"}, over_tcp)),
-               {"ranks 0-1 on", "rank 0 waits in a receive from rank 1, tag 7, MPI_COMM_WORLD\n",
-                "rank 1 waits in a receive from rank 0, tag 9, MPI_COMM_WORLD; near miss: an "
-                "unmatched message of 4 bytes from rank 0, tag 8, MPI_COMM_WORLD\n"});
+               {"ranks 0-1 on",
+                "rank 0 waits in MPI_Recv for a receive from rank 1, tag 7, MPI_COMM_WORLD\n",
+                "rank 1 waits in MPI_Recv for a receive from rank 0, tag 9, MPI_COMM_WORLD; near "
+                "miss: an unmatched message of 4 bytes from rank 0, tag 8, MPI_COMM_WORLD\n"});
 }
 
 TEST(HostStall, NamesSharedMemorySendsByTheirRanksInTheJob) {
   expect_stall(
       run(script({"reverse, send 1 5 1000000", "reverse, ssend 0 6 4", "reverse, recv 2 7"},
                  in_shared_memory)),
-      {"rank 0 waits in a send of 1000000 bytes to rank 1, tag 5, communicator ",
-       "rank 1 waits in a send of 4 bytes to rank 2, tag 6, communicator ",
-       "rank 2 waits in a receive from rank 0, tag 7, communicator "});
+      {"rank 0 waits in MPI_Send for a send of 1000000 bytes to rank 1, tag 5, communicator ",
+       "rank 1 waits in MPI_Ssend for a send of 4 bytes to rank 2, tag 6, communicator ",
+       "rank 2 waits in MPI_Recv for a receive from rank 0, tag 7, communicator "});
 }
 
 TEST(HostStall, NamesCollectives) {
-  expect_stall(
-      run(script({"barrier", "gather"}, over_tcp)),
-      {"rank 0 waits in a receive from rank 1, in MPI_Barrier on MPI_COMM_WORLD; near miss: "
-       "an unmatched message of 1 byte from rank 1, in MPI_Allgather on MPI_COMM_WORLD"});
+  expect_stall(run(script({"barrier", "gather"}, over_tcp)),
+               {"rank 0 waits in MPI_Barrier for a receive from rank 1, in MPI_Barrier on "
+                "MPI_COMM_WORLD; near miss: an unmatched message of 1 byte from rank 1, in "
+                "MPI_Allgather on MPI_COMM_WORLD"});
 }
 
 // After a few calls, MPICH's collectives on one host stop sending messages.
-TEST(HostStall, SaysSoWhenAWaitCannotBeSeen) {
-  expect_stall(run(script({"reduce 0.2, reduce 0", "reduce 0.2, recv 0 1"}, in_shared_memory)),
-               {"rank 0 waits in a shared-memory collective or probe, or a one-sided call\n",
-                "rank 1 waits in a receive from rank 0, tag 1, MPI_COMM_WORLD\n"});
+TEST(HostStall, NamesACollectiveThatSendsNoMessages) {
+  expect_stall(
+      run(script({"irecv 1 5, reduce 0.2, reduce 0", "reduce 0.2, recv 0 1"}, in_shared_memory)),
+      {"rank 0 waits in MPI_Allreduce\n",
+       "rank 1 waits in MPI_Recv for a receive from rank 0, tag 1, MPI_COMM_WORLD\n"});
 }
 
 TEST(HostStall, SeesThatARankHasFinishedDespiteAnIdleThread) {
   Job job = script({"thread_idles, recv any 3", ""}, in_shared_memory);
   job.scenario[0] = "threads_script";
-  expect_stall(run(job), {"rank 0 waits in a receive from any rank, tag 3, MPI_COMM_WORLD\n",
-                          "rank 1 is in MPI_Finalize\n"});
+  expect_stall(run(job),
+               {"rank 0 waits in MPI_Recv for a receive from any rank, tag 3, MPI_COMM_WORLD\n",
+                "rank 1 is in MPI_Finalize\n"});
 }
 
 TEST(SimulatedStall, FollowsACycleThroughHostsAndSharedMemory) {
-  expect_stall(
-      simulate(hosts_a_and_b, script({"recv 2 1", "send 0 4 1000000", "probe 3", "ssend 1 3 8"})),
-      {"ranks 0-3 on a,b", "rank 0 waits in a receive from rank 2, tag 1,",
-       "rank 2 waits in a receive from rank 3, tag 0,",
-       "rank 3 waits in a send of 8 bytes to rank 1, tag 3,",
-       "rank 1 waits in a send of 1000000 bytes to rank 0, tag 4,"});
+  expect_stall(simulate(hosts_a_and_b, script({"irecv 2 1, waitall", "send 0 4 1000000", "probe 3",
+                                               "ssend 1 3 8"})),
+               {"ranks 0-3 on a,b", "rank 0 waits in MPI_Waitall for a receive from rank 2, tag 1,",
+                "rank 2 waits in MPI_Probe for a receive from rank 3, tag 0,",
+                "rank 3 waits in MPI_Ssend for a send of 8 bytes to rank 1, tag 3,",
+                "rank 1 waits in MPI_Send for a send of 1000000 bytes to rank 0, tag 4,"});
 }
 
 TEST(HostStall, IsOnlyAWarningUnlessTheSettingAsks) {
-  Job job = script({"spin 4, send 1 0", "recv 0 0"}, over_tcp);
+  Job job = script({"recv 1 0", "recv 0 0"}, over_tcp);
   job.environment.erase("CANDOR_STALL_ACTION");
-  EXPECT_TRUE(passed(run(job), {"warning[stall]"}));
+  job.around = {"timeout", "--foreground", "--signal=KILL", "4.5"};
+  const Outcome outcome = run(job);
+  EXPECT_THAT(outcome.reports(), testing::ElementsAre("warning[stall]")) << outcome;
+  EXPECT_THAT(outcome.output, testing::EndsWith("exited with status 137"));
 }
 
 // Each of these would be a cycle if rank 0 counted as blocked.
-TEST(HostNoStall, WhileARankSleepsComputesOrPollsBetweenSleeps) {
+TEST(HostNoStall, WhileARankSleepsComputesOrOnlyPolls) {
   EXPECT_TRUE(passed(run(
-      script({"irecv 1 0, sleep 2, compute 2.5, nap 2.5, send 1 0, waitall", "recv 0 0, send 0 0"},
+      script({"irecv 1 0, sleep 2, compute 2.5, spin 2.5, send 1 0, waitall", "recv 0 0, send 0 0"},
              over_tcp))));
 }
 
 TEST(HostNoStall, WhileSharedMemoryWorksWithoutMessages) {
-  EXPECT_TRUE(
-      passed(run(script({"reduce 2.5, window 2.5", "reduce 2.5, window 0"}, in_shared_memory))));
+  EXPECT_TRUE(passed(run(script({"reduce 2.5", "reduce 2.5"}, in_shared_memory))));
 }
 
 TEST(HostNoStall, WhileAnotherThreadIsYetToSend) {

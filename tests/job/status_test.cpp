@@ -62,6 +62,7 @@ TEST_F(SimulatedStatus, LeadsWithTheRankThatAllWaitForAndShowsAnyRank) {
                   pid)));
   const json job = json::parse(output("json"));
   EXPECT_EQ(job["waited_for"], json::parse(R"([{"rank": 3, "holds_up": 3}])"));
+  EXPECT_EQ(job["answered"][0]["call"], "MPI_Recv");
   EXPECT_EQ(job["answered"][3]["pid"], pid);
   EXPECT_EQ(job["answered"][0]["waits_for"], json({2, 3}));
 
@@ -105,11 +106,11 @@ TEST_F(SimulatedStatus, ChoosesAmongJobsOnOneHostAndShowsADeadlock) {
       status("list", "--list --json") + status("by-rank", "$PPID") + status("unknown", "nonsense") +
       status("by-id", "$(cut -c5-10 " + folder_.path + "/by-rank | head -1)") + "kill $other; wait";
   ASSERT_TRUE(passed(simulate(one_host, script({"run " + look}))));
-  EXPECT_THAT(
-      output("by-launcher"),
-      HasSubstr("2 ranks on a\n\nWaiting for each other:\n"
-                "  rank 0 waits in a send to rank 1, tag 5, MPI_COMM_WORLD\n"
-                "  rank 1 waits in a receive from rank 0, tag 6, MPI_COMM_WORLD; near miss: "));
+  EXPECT_THAT(output("by-launcher"),
+              HasSubstr("2 ranks on a\n\nWaiting for each other:\n"
+                        "  rank 0 waits in MPI_Ssend for a send to rank 1, tag 5, MPI_COMM_WORLD\n"
+                        "  rank 1 waits in MPI_Recv for a receive from rank 0, tag 6, "
+                        "MPI_COMM_WORLD; near miss: "));
   EXPECT_THAT(output("several", 2), HasSubstr("there are 2 jobs; choose one"));
   EXPECT_THAT(output("several", 2), ContainsRegex("scenarios +[0-9]+  ranks 0-1\n"));
   EXPECT_EQ(json::parse(output("list"))["jobs"].size(), 2);

@@ -11,7 +11,6 @@
 #include <map>
 #include <sstream>
 #include <thread>
-#include <utility>
 
 #include "tests/mpi/scenario.h"
 
@@ -46,14 +45,12 @@ class Actor {
   }
 
   // Takes a rank, a tag and perhaps a size.
-  template <typename Start>
-  MPI_Request start(Start call) {
+  template <typename Call, typename... Last>
+  void transfer(Call call, Last... last) {
     const int peer = number(MPI_ANY_SOURCE);
     const int tag = number(MPI_ANY_TAG);
     Buffer& buffer = buffers_.emplace_back(number());
-    MPI_Request request = MPI_REQUEST_NULL;
-    call(buffer.data(), static_cast<int>(buffer.size()), MPI_BYTE, peer, tag, comm_, &request);
-    return request;
+    call(buffer.data(), static_cast<int>(buffer.size()), MPI_BYTE, peer, tag, comm_, last...);
   }
 
   template <typename Work>
@@ -72,20 +69,6 @@ class Actor {
       over = Clock::now() >= end;
       MPI_Allreduce(MPI_IN_PLACE, &over, 1, MPI_INT, MPI_MAX, comm_);
     }
-  }
-
-  void update_window() {
-    int* counter = nullptr;
-    MPI_Win window = MPI_WIN_NULL;
-    MPI_Win_allocate(sizeof(int), 1, MPI_INFO_NULL, comm_, &counter, &window);
-    MPI_Win_lock_all(0, window);
-    repeat([&] {
-      MPI_Put(&world_.rank, 1, MPI_INT, world_.rank, 0, 1, MPI_INT, window);
-      MPI_Win_flush(world_.rank, window);
-      poll();
-    });
-    MPI_Win_unlock_all(window);
-    MPI_Win_free(&window);
   }
 
   void send_from_thread() {
@@ -118,14 +101,15 @@ class Actor {
   std::vector<MPI_Request> started_;
   std::vector<std::jthread> threads_;
   const std::map<std::string, std::function<void()>> verbs_{
-      {"send", [this] { finish(start(MPI_Isend)); }},
-      {"ssend", [this] { finish(start(MPI_Issend)); }},
-      {"recv", [this] { finish(start(MPI_Irecv)); }},
-      {"isend", [this] { started_.push_back(start(MPI_Isend)); }},
-      {"irecv", [this] { started_.push_back(start(MPI_Irecv)); }},
+      {"send", [this] { transfer(MPI_Send); }},
+      {"ssend", [this] { transfer(MPI_Ssend); }},
+      {"recv", [this] { transfer(MPI_Recv, MPI_STATUS_IGNORE); }},
+      {"isend", [this] { transfer(MPI_Isend, &started_.emplace_back()); }},
+      {"irecv", [this] { transfer(MPI_Irecv, &started_.emplace_back()); }},
       {"waitall",
        [this] {
-         for (const MPI_Request request : std::exchange(started_, {})) finish(request);
+         std::vector<MPI_Status> statuses(started_.size());
+         MPI_Waitall(static_cast<int>(started_.size()), started_.data(), statuses.data());
        }},
       {"probe", [this] { MPI_Probe(number(), 0, comm_, MPI_STATUS_IGNORE); }},
       {"barrier", [this] { MPI_Barrier(comm_); }},
@@ -138,13 +122,6 @@ class Actor {
       {"reverse", [this] { MPI_Comm_split(comm_, 0, -world_.rank, &comm_); }},
       {"sleep", [this] { std::this_thread::sleep_for(seconds()); }},
       {"spin", [this] { repeat([this] { poll(); }); }},
-      {"nap",
-       [this] {
-         repeat([this] {
-           for (int i = 0; i < 100; ++i) poll();
-           usleep(10'000);
-         });
-       }},
       {"compute",
        [this] {
          repeat([this] {
@@ -153,7 +130,6 @@ class Actor {
          });
        }},
       {"reduce", [this] { reduce_together(); }},
-      {"window", [this] { update_window(); }},
       {"thread_sends", [this] { send_from_thread(); }},
       {"thread_idles", [this] { idle_in_thread(); }},
       {"stop", [] { raise(SIGSTOP); }},

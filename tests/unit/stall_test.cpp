@@ -42,9 +42,10 @@ TEST(StallSearch, FindsARingOnceWithFewCallsAndLeadsWithTheNearMiss) {
   ASSERT_EQ(stalls.size(), 1);
   EXPECT_LT(calls, 16 * job_size);
   EXPECT_EQ(stalls[0].ranks.size(), job_size);
-  EXPECT_THAT(stalls[0].failure.checked,
-              StartsWith("rank 3000 waits in a receive from rank 3001, tag 7; near miss: an "
-                         "unmatched message from rank 3001, tag 8\nrank 3001 waits"));
+  EXPECT_THAT(
+      stalls[0].failure.checked,
+      StartsWith("rank 3000 waits in MPI for a receive from rank 3001, tag 7; near miss: an "
+                 "unmatched message from rank 3001, tag 8\nrank 3001 waits"));
   EXPECT_THAT(stalls[0].failure.checked, EndsWith("\nand so on through 4092 more ranks"));
 }
 
@@ -100,7 +101,7 @@ TEST(StallSearch, EndsAtARankThatHasFinished) {
   ASSERT_THAT(stalls, testing::Not(IsEmpty()));
   for (const Stall& stall : stalls) {
     EXPECT_EQ(stall.failure.checked,
-              "rank 76 waits in a receive from rank 77, tag 7\nrank 77 is in MPI_Finalize");
+              "rank 76 waits in MPI for a receive from rank 77, tag 7\nrank 77 is in MPI_Finalize");
   }
 }
 

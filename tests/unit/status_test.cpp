@@ -64,8 +64,8 @@ TEST(Status, ShowsACycleBesideRanksThatWork) {
   census.states[5] = rank_that_is(Activity::computing, 5);
   EXPECT_THAT(screen(census),
               HasSubstr("node[000-127]\n\nWaiting for each other:\n"
-                        "  rank 70 waits in a receive from rank 900, tag 7\n"
-                        "  rank 900 waits in a receive from rank 70, tag 7\n"
+                        "  rank 70 waits in MPI for a receive from rank 900, tag 7\n"
+                        "  rank 900 waits in MPI for a receive from rank 70, tag 7\n"
                         "  4095 ranks in all wait only for each other: ranks 0-4,6-4095\n"));
 }
 
@@ -94,7 +94,15 @@ TEST(Status, TakesACollectiveForTheWaitRatherThanAStandingReceive) {
   for (auto& [rank, state] : census.states) {
     state.pending.emplace_back(state.pending[0]).envelope_name = "in MPI_Reduce on MPI_COMM_WORLD";
   }
-  EXPECT_THAT(screen(census), HasSubstr("ranks 0-4095  in MPI_Reduce on MPI_COMM_WORLD\n"));
+  EXPECT_THAT(screen(census), HasSubstr("ranks 0-4095  on MPI_COMM_WORLD\n"));
+}
+
+TEST(Status, CallsNoCycleThroughARankThatOnlyPolls) {
+  Census census = census_of(ring());
+  census.states[9].call = "MPI_Test";
+  census.states[9].doubt = connmgr::Doubt::only_polls;
+  EXPECT_THAT(screen(census),
+              HasSubstr("pid 10009  polling MPI_Test for 100 s  holds up 4095 ranks\n\nRanks"));
 }
 
 TEST(Status, CanReachEveryRankThoughTheFirstOfEachHostIsStopped) {
