@@ -32,5 +32,6 @@ Subcommand add_bench(CLI::App& app);
 Subcommand add_config(CLI::App& app);
 Subcommand add_doctor(CLI::App& app);
 Subcommand add_explain(CLI::App& app);
+Subcommand add_status(CLI::App& app);
 
 }  // namespace candor::cli

@@ -6,10 +6,12 @@ namespace candor::connmgr {
 
 std::string describe(const Pending& pending) {
   using Role = Pending::Role;
+  if (pending.role == Role::send && pending.peer < 0) return "send through shared memory";
   std::string text = pending.role == Role::send      ? "send"
                      : pending.role == Role::receive ? "receive"
                                                      : "unmatched message";
-  if (pending.size != 0) text += fmt::format(" of {} bytes", pending.size);
+  if (pending.size != 0)
+    text += fmt::format(" of {} byte{}", pending.size, pending.size == 1 ? "" : "s");
   text += pending.role == Role::send ? " to " : " from ";
   if (pending.peer >= 0) {
     text += fmt::format("rank {}", pending.peer);

@@ -19,6 +19,11 @@ add_test(NAME link_simulated COMMAND ${simulate} infiniband $<TARGET_FILE:link_t
                                      --gtest_filter=verbs/*:Verbs*:Simulated*)
 set_tests_properties(unit link_tcp link_simulated PROPERTIES LABELS unit TIMEOUT 300)
 
+add_executable(waits_tests unit/stall_test.cpp unit/status_test.cpp)
+target_link_libraries(waits_tests PRIVATE candor_core candor_status GTest::gmock GTest::gtest_main)
+add_test(NAME waits COMMAND waits_tests)
+set_tests_properties(waits PROPERTIES LABELS unit TIMEOUT 300)
+
 set(guest ${PROJECT_SOURCE_DIR}/scripts/guest --expect-rdma)
 add_test(NAME link_verbs COMMAND ${guest} $<TARGET_FILE:link_tests> --gtest_filter=verbs/*:Verbs*)
 add_test(NAME regcache_verbs COMMAND ${guest} $<TARGET_FILE:regcache_rdma_tests>)
@@ -27,7 +32,7 @@ set_tests_properties(link_verbs regcache_verbs PROPERTIES LABELS guest RUN_SERIA
 if(CANDOR_BUILD_MPICH)
   # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
   add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp
-                           mpi/misbehaviour.cpp mpi/recovery.cpp mpi/tools.cpp)
+                           mpi/misbehaviour.cpp mpi/recovery.cpp mpi/tools.cpp mpi/waits.cpp)
   link_to_staged_mpich(scenarios)
   target_compile_options(scenarios PRIVATE -O2)
   target_link_options(scenarios PRIVATE LINKER:-rpath,${CMAKE_INSTALL_PREFIX}/lib)
@@ -39,7 +44,8 @@ if(CANDOR_BUILD_MPICH)
                            job/addressing_test.cpp job/devices_test.cpp job/founding_test.cpp
                            job/recovery_test.cpp job/kernel_test.cpp job/two_guests_test.cpp
                            job/sweep_test.cpp job/calls_test.cpp job/catalogue_test.cpp
-                           job/doctor_test.cpp job/saved_reports_test.cpp)
+                           job/doctor_test.cpp job/saved_reports_test.cpp
+                           job/stall_test.cpp job/status_test.cpp)
   target_link_libraries(job_tests PRIVATE candor_cli candor_diag nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
   execute_process(COMMAND gcc -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)

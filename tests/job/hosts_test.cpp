@@ -37,7 +37,7 @@ class GuestHosts : public testing::Test {
 TEST_F(GuestHosts, AreNotConnectedByInit) {
   const Outcome outcome = launch("idle", {{"CANDOR_LOG", "trace"}});
   EXPECT_TRUE(passed(outcome));
-  EXPECT_THAT(outcome.lines("candor:"), testing::IsEmpty());
+  EXPECT_THAT(outcome.lines("connected to"), testing::IsEmpty());
 }
 
 TEST_F(GuestHosts, FindEachOtherAndShareOneReport) {

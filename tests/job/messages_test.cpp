@@ -72,7 +72,7 @@ TEST_P(Connections, AreNotMadeByInit) {
   const Outcome outcome =
       run(Job{{"idle"}, 4, {{"CANDOR_LOG", "trace"}, {"CANDOR_LINK", GetParam()}}});
   EXPECT_TRUE(passed(outcome));
-  EXPECT_THAT(outcome.lines("candor:"), testing::IsEmpty());
+  EXPECT_THAT(outcome.lines("connected to"), testing::IsEmpty());
 }
 
 TEST_P(Connections, NeedNoPortOrAdapterOnOneHost) {

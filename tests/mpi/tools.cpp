@@ -163,7 +163,8 @@ SCENARIO(one_rank_leaves) {
   }
   if (asks("finalize")) return;
   std::this_thread::sleep_for(1s);
-  std::puts("survived");
+  // In one write, which std::puts does not make.
+  std::fwrite("survived\n", 9, 1, stdout);
   std::fflush(stdout);
   if (asks("abort") && world.rank == 0) {
     std::this_thread::sleep_for(300ms);
