@@ -7,11 +7,11 @@
 
 namespace candor::connmgr {
 
-// An RDMA read that the other end's adapter would not serve. Its length is 0 if there was none.
+// An RDMA read or write that the other end's adapter would not serve. Its length is 0 if there was none.
 struct RefusedRead {
   uint64_t address = 0;
   uint32_t length = 0;
-  uint32_t key = 0;
+  uint64_t key = 0;
 };
 
 struct Trouble {

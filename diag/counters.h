@@ -11,6 +11,7 @@
   X(bytes_received, "The payloads of those messages")                                         \
   X(messages_unexpected, "Messages that arrived before their receives")                       \
   X(bytes_read, "Payload fetched by RDMA read")                                               \
+  X(bytes_written, "Payload put by RDMA write")                                               \
   X(frames_posted, "Frames handed to an adapter")                                             \
   X(bytes_replayed, "Bytes sent again on a new connection")                                   \
   X(rdma_connections, "Connections made over RDMA")                                           \

@@ -6,6 +6,7 @@
 
 using candor::Transport;
 using candor::engine::Engine;
+using candor::engine::Window;
 
 namespace {
 
@@ -106,4 +107,48 @@ const char* candor_receive_taken(candor_transport* transport, candor_operation* 
                                  void* request) {
   return with_engine(transport,
                      [&](Engine& engine) { engine.receiver().receive_taken(*taken, request); });
+}
+
+const char* candor_settle(candor_transport* transport, bool leaving) {
+  return contain([&] { return from_handle(transport).settle(leaving); });
+}
+
+const char* candor_open_window(candor_transport* transport, uint64_t id, const void* base, uint64_t unit, candor_window** window) {
+  return with_engine(transport, [&](Engine& engine) { *window = &engine.open_window(id, base, unit); });
+}
+
+const char* candor_close_window(candor_transport* transport, uint64_t id) {
+  return with_engine(transport, [&](Engine& engine) { engine.close_window(id); });
+}
+
+const char* candor_attach(candor_transport* transport, candor_window* window, const void* start, size_t size) {
+  return with_engine(transport, [&](Engine& /*engine*/) { candor::engine::Exposer::attach(static_cast<Window&>(*window), start, size); });
+}
+
+const char* candor_detach(candor_transport* transport, candor_window* window, const void* start) {
+  return with_engine(transport, [&](Engine& engine) { engine.exposer().detach(static_cast<Window&>(*window), start); });
+}
+
+const char* candor_start_access(candor_transport* transport, candor_window* window, const candor_access* access) {
+  return with_engine(transport, [&](Engine& engine) { engine.access(static_cast<Window&>(*window), *access); });
+}
+
+const char* candor_complete(candor_transport* transport, candor_window* window, int peer, candor_completion completion, bool* done) {
+  return with_engine(transport, [&](Engine& engine) {
+    auto& whole = static_cast<Window&>(*window);
+    *done = completion == CANDOR_DETACHED ? whole.revocations == 0 : engine.accessor().complete(whole, peer, completion == CANDOR_AT_TARGET);
+  });
+}
+
+const char* candor_name_of(candor_transport* transport, int peer, char name[CANDOR_NAME_SIZE], int* size) {
+  return contain([&] {
+    std::string bytes;
+    const char* error = from_handle(transport).name_of(peer, bytes);
+    *size = static_cast<int>(bytes.copy(name, CANDOR_NAME_SIZE));
+    return error;
+  });
+}
+
+const char* candor_peer_named(candor_transport* transport, const char* name, int size, int* peer) {
+  return contain([&] { return from_handle(transport).peer_named({name, static_cast<size_t>(size)}, *peer); });
 }

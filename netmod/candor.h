@@ -18,10 +18,12 @@ extern "C" {
 enum {
   CANDOR_ANY = -1, /* a wildcard source or tag */
   CANDOR_CARD_SIZE = 200,
+  CANDOR_NAME_SIZE = 112, /* in hexadecimal, it fits the name of an MPI port */
   CANDOR_ACTIVE_HEADER_LIMIT = 1024,
 };
 
 struct candor_transport;
+struct candor_window;
 
 struct candor_envelope {
   uint32_t context;
@@ -81,7 +83,10 @@ struct candor_host {
   void (*deliver_active)(int handler, void* header, const void* data, size_t size);
   struct candor_space (*place_active)(int handler, void* header, size_t size);
   void (*placed_active)(void* request, const struct candor_status* status);
+  /* `request` is null if the core itself lent the data. */
   void (*sent_active)(void* request, const struct candor_error* error);
+  /* A put or get that has a request is complete at the origin. */
+  void (*accessed)(void* request, const struct candor_error* error);
 
   void (*abort_job)(const char* why);
   /* Whether the program has asked for errors to be returned to it. */
@@ -129,12 +134,29 @@ struct candor_active_message {
   size_t size;
 };
 
+/* A put or get of contiguous bytes, at the target's base + displacement * unit + offset. */
+struct candor_access {
+  int peer;
+  bool is_put;
+  void* local;
+  size_t size; /* not 0 */
+  int64_t displacement;
+  int64_t offset;
+  void* request; /* or null */
+};
+
+enum candor_completion { CANDOR_AT_ORIGIN, CANDOR_AT_TARGET, CANDOR_DETACHED };
+
 /* Writes the card that every other rank must be able to fetch by the time of candor_start. */
 const char* candor_open(const struct candor_job* job, const struct candor_host* host,
                         char card[CANDOR_CARD_SIZE], struct candor_transport** transport);
 const char* candor_start(struct candor_transport* transport);
 /* Delivers what is still on its way, meets the other ranks if `collective`, and frees all. */
 const char* candor_close(struct candor_transport* transport, bool collective);
+
+/* Waits a few seconds at most for what was sent to be safely on its way. A rank that is `leaving`
+ * tells its peers that its end is no accident, and may then only exit. */
+const char* candor_settle(struct candor_transport* transport, bool leaving);
 
 const char* candor_progress(struct candor_transport* transport, int* made_progress);
 
@@ -160,6 +182,28 @@ const char* candor_probe(struct candor_transport* transport, const struct candor
                          struct candor_operation** found);
 const char* candor_receive_taken(struct candor_transport* transport, struct candor_operation* taken,
                                  void* request);
+
+/* `id` is the same on all of the window's ranks. Only what is attached can be reached. */
+const char* candor_open_window(struct candor_transport* transport, uint64_t id, const void* base,
+                               uint64_t unit, struct candor_window** window);
+const char* candor_close_window(struct candor_transport* transport, uint64_t id);
+const char* candor_attach(struct candor_transport* transport, struct candor_window* window,
+                          const void* start, size_t size);
+/* It is over at the completion CANDOR_DETACHED. */
+const char* candor_detach(struct candor_transport* transport, struct candor_window* window,
+                          const void* start);
+const char* candor_start_access(struct candor_transport* transport, struct candor_window* window,
+                          const struct candor_access* access);
+/* Call it, and candor_progress, until `*done`. `peer` may be CANDOR_ANY. */
+const char* candor_complete(struct candor_transport* transport, struct candor_window* window,
+                            int peer, enum candor_completion completion, bool* done);
+
+/* A name lets a process of another job call the peer. Such processes are peers too, numbered on
+ * from the job's ranks. Either function opens this rank to other jobs. */
+const char* candor_name_of(struct candor_transport* transport, int peer,
+                           char name[CANDOR_NAME_SIZE], int* size);
+const char* candor_peer_named(struct candor_transport* transport, const char* name, int size,
+                              int* peer);
 
 /* The tables behind MPI_T, which need no transport. Their strings last as long as the process. */
 struct candor_variable {

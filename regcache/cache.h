@@ -28,8 +28,11 @@ class Lease {
   ~Lease();
 
   explicit operator bool() const { return region_ != nullptr; }
-  uint32_t local_key() const { return region_->pinned->local_key; }
-  uint32_t remote_key() const { return region_->pinned->remote_key; }
+  uint64_t local_key() const { return region_->pinned->local_key; }
+  uint64_t remote_key() const { return region_->pinned->remote_key; }
+  uint64_t remote_address(const void* byte) const {
+    return reinterpret_cast<uintptr_t>(byte) - region_->pinned->origin;
+  }
 
   // True only if pages of this lease's own bytes were unmapped or discarded since it began.
   // For a buffer that is not watched, this sees only what is unmapped at the time of the call.
@@ -87,7 +90,7 @@ class Cache {
   Failure explain(Failure failure) const { return registry_.explain(std::move(failure)); }
 
   // What is known of a key with which a peer was refused these bytes.
-  std::string account_for(uint32_t key, uintptr_t address, size_t length) const {
+  std::string account_for(uint64_t key, uintptr_t address, size_t length) const {
     return registry_.account_for(key, {address, address + length});
   }
   size_t pinned_by_process() const { return registry_.budget().pinned_by_process(); }

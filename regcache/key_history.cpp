@@ -7,12 +7,12 @@
 namespace candor::regcache {
 
 void KeyHistory::note_release(const Region& region) {
-  const uint32_t key = region.pinned->remote_key;
+  const uint64_t key = region.pinned->remote_key;
   flight::note("deregistered {:#x}+{}, key {:#x}", region.range.begin, region.range.size(), key);
   releases_.push_front({key, region.range, region.fate, std::chrono::steady_clock::now()});
 }
 
-std::string KeyHistory::account_for(uint32_t key, Range wanted, const Region* live) const {
+std::string KeyHistory::account_for(uint64_t key, Range wanted, const Region* live) const {
   if (live != nullptr) {
     const std::string facts =
         fmt::format("key {:#x} is live, for {:#x}+{}", key, live->range.begin, live->range.size());

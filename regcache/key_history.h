@@ -14,11 +14,11 @@ class KeyHistory {
   void note_release(const Region& region);
 
   // Says whether `key` allows reading `wanted`. `live` is the region that has it now, if any.
-  std::string account_for(uint32_t key, Range wanted, const Region* live) const;
+  std::string account_for(uint64_t key, Range wanted, const Region* live) const;
 
  private:
   struct Release {
-    uint32_t key;
+    uint64_t key;
     Range range;
     const char* reason;
     std::chrono::steady_clock::time_point time;

@@ -28,8 +28,9 @@ class Pinned {
  public:
   virtual ~Pinned() = default;
 
-  uint32_t local_key = 0;
-  uint32_t remote_key = 0;
+  uint64_t local_key = 0;
+  uint64_t remote_key = 0;
+  uintptr_t origin = 0;  // of the addresses that peers use, for an adapter that takes offsets
 };
 
 class Registrar {

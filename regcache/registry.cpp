@@ -129,7 +129,7 @@ Limit Registry::find_limit(int error_number, size_t wanted_bytes) const {
   return diagnose(budget_.limits(), usage, error_number, wanted_bytes);
 }
 
-std::string Registry::account_for(uint32_t key, Range wanted) const {
+std::string Registry::account_for(uint64_t key, Range wanted) const {
   const Region* live = nullptr;
   for (const auto* regions : {&leased_, &idle_}) {
     for (const Region& region : *regions) {

@@ -72,7 +72,7 @@ Result<> QueuePair::connect(const Route& route, uint32_t first_packet, uint32_t 
                             uint32_t remote_first_packet) {
   CANDOR_TRY(move_to("INIT",
                      {.qp_state = IBV_QPS_INIT,
-                      .qp_access_flags = IBV_ACCESS_REMOTE_READ,
+                      .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
                       .pkey_index = route.pkey_index,
                       .port_num = route.port},
                      IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,

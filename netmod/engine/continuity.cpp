@@ -12,6 +12,7 @@ void Engine::detach(Peer& peer) {
   peer.connection = nullptr;
   peer.thresholds.bypass = SIZE_MAX;
   receiver_.fetcher().interrupt(peer);
+  accessor_.interrupt(peer);
 }
 
 Result<> Engine::rewind(Peer& peer, uint64_t received_by_peer) {
@@ -45,7 +46,7 @@ void Engine::rest(Peer& peer) {
 }
 
 bool Engine::is_transferring(const Peer& peer) {
-  return Sender::is_transferring(peer) || Fetcher::is_transferring(peer);
+  return Sender::is_transferring(peer) || Fetcher::is_transferring(peer) || !peer.with_adapter.empty();
 }
 
 // A peer can say goodbye while it still holds payloads that this rank will ask for.
@@ -61,7 +62,8 @@ void Engine::fail_operations(Peer& peer, const candor_error& error) {
   has_failed_peer_ = true;
   packer_.begin_progress();
   sender_.fail_sends(peer);
-  receiver_.fail_receives(peer);
+  receiver_.fail_receives(peer, misses(peer));
+  accessor_.fail_accesses(peer);
   packer_.end_progress();
   if (peer.one_sided && misses(peer)) surroundings_.fail_progress(error);
 }

@@ -29,8 +29,9 @@ class Engine::Correspondent final : public Peer {
       : Peer(rank, engine.spares_), engine_(engine), inbox_(*this) {}
 
   Destination on_record(const Record& record) { return engine_.dispatch(*this, record); }
-  void on_payload(Message& message, size_t size, Arrival arrival) {
-    engine_.receiver_.on_payload(message, size, arrival);
+  void on_payload(const Destination& destination, size_t size, Arrival arrival) {
+    if (destination.message != nullptr) engine_.receiver_.on_payload(*destination.message, size, arrival);
+    if (destination.answers_get) engine_.accessor_.finish_got(*this, arrival);
   }
 
  private:
@@ -44,7 +45,7 @@ class Engine::Correspondent final : public Peer {
   Landing landing() const override { return inbox_.landing(); }
   void landed(size_t size) override { inbox_.landed(size); }
   void landing_vanished() override { inbox_.landing_vanished(); }
-  void read_finished(uint64_t token) override { engine_.receiver_.on_read(token); }
+  void transfer_finished(uint64_t token) override { token == Accessor::token ? engine_.accessor_.on_transfer(*this) : engine_.receiver_.on_read(token); }
   void needs_flush() override { engine_.packer_.flush_soon(*this); }
   void loan_returned(void* owner) override {
     engine_.sender_.loan_returned(*static_cast<Outgoing*>(owner));
@@ -63,11 +64,13 @@ class Engine::Correspondent final : public Peer {
 Engine::Engine(int ranks, const candor_host& host, const Settings& settings,
                Surroundings& surroundings)
     : surroundings_(surroundings),
-      peers_(ranks),
+      ranks_(ranks),
+ peers_(ranks),
       packer_(surroundings),
       flow_(settings.unmatched_limit, ranks, surroundings, packer_),
       sender_(host, settings, surroundings, packer_),
-      receiver_(host, surroundings, packer_, flow_) {}
+      receiver_(host, surroundings, packer_, flow_),
+ accessor_(host, questions_, sender_, packer_, surroundings) {}
 
 Peer& Engine::add_peer(int rank) {
   Peer& added = *(peers_[rank] = std::make_unique<Correspondent>(*this, rank));
@@ -118,6 +121,8 @@ bool Engine::progress() {
   for (link::Link* link : links_) progressed |= link->poll();
   if (receiver_.is_withholding()) [[unlikely]]
     relieve_senders(progressed);
+  questions_.progress();
+  progressed |= accessor_.progress();
   progressed |= sender_.complete_finished();
   packer_.end_progress();
   return progressed;
@@ -201,32 +206,28 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
       }
       break;
     case Kind::goodbye: peer.departed = true; return Destination{};
+    default: return interpret_one_sided(peer, record);
   }
   return std::nullopt;
 }
 
-void Engine::say_goodbye() {
-  phase_ = Phase::draining;
-  for (const auto& known : peers_) {
-    if (!known) continue;
-    write_record(known->outbox, Goodbye{});
-    // A peer whose connection was evicted needs to hear it only if it is waiting for us.
-    if (known->called || !known->announced.empty()) packer_.flush(*known);
-    undrained_.push_back(known.get());
+std::optional<Destination> Engine::interpret_one_sided(Peer& peer, const Record& record) {
+  const Kind kind = record.prefix.kind;
+  if (Put body; kind == Kind::put && read_body(record, body)) return exposer_.on_put(peer, record, body);
+  if (kind == Kind::got) return accessor_.on_got(peer, record);
+  if (Get body; kind == Kind::get && read_body(record, body) && body.size <= longest_payload) {
+    exposer_.on_get(peer, body);
+  } else if (Question question; kind == Kind::question && read_body(record, question)) {
+    write_record(peer.outbox, answer(peer, question));
+    packer_.flush_soon(peer);
+  } else if (Answer reply; kind == Kind::answer && read_body(record, reply)) {
+    on_answer(peer, reply);
+  } else {
+    return std::nullopt;
   }
+  return Destination{};
 }
 
-// Goodbye tells a peer that this rank will fetch nothing more, so matched receives finish first.
-bool Engine::drain() {
-  if (!with_kept_bytes_.empty() || receiver_.is_busy()) return false;
-  if (phase_ == Phase::running) say_goodbye();
-  if (sender_.is_busy()) return false;
-  std::erase_if(undrained_, [](Peer* each) {
-    return each->broken || !each->called ||
-           (each->connection != nullptr && each->connection->flush() &&
-            each->connection->settled());
-  });
-  return undrained_.empty();
-}
+
 
 }  // namespace candor::engine

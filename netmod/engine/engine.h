@@ -2,6 +2,8 @@
 #pragma once
 
 #include "diag/counters.h"
+#include "netmod/engine/accessor.h"
+#include "netmod/engine/exposer.h"
 #include "netmod/engine/receiver.h"
 #include "netmod/engine/sender.h"
 
@@ -13,8 +15,15 @@ class Engine {
 
   Receiver& receiver() { return receiver_; }
   Packer& packer() { return packer_; }
+  Exposer& exposer() { return exposer_; }
+  Accessor& accessor() { return accessor_; }
 
   Peer& peer(int rank) { return peers_[rank] ? *peers_[rank] : add_peer(rank); }
+  // Processes of other jobs are numbered on from this job's ranks.
+  int add_foreigner() {
+    peers_.emplace_back();
+    return static_cast<int>(peers_.size()) - 1;
+  }
   void add_link(link::Link& link) { links_.push_back(&link); }
   const Peer* known_peer(int rank) const { return peers_[rank].get(); }
 
@@ -40,6 +49,13 @@ class Engine {
   }
   candor_operation* probe(const candor_envelope& pattern, int peer, bool take,
                           candor_status& status);
+
+  Window& open_window(uint64_t id, const void* base, uint64_t unit);
+  void close_window(uint64_t id);
+  void access(Window& window, const candor_access& access);
+  // On either thread.
+  Answer answer(Peer& peer, const Question& question);
+  void on_answer(Peer& peer, const Answer& answer);
 
   // The life of a connection, on either thread. The peer's messages and transfers outlast it.
   void detach(Peer& peer);
@@ -71,6 +87,10 @@ class Engine {
 
   // Shutdown: make progress until drain() is true, then go on serving others while they drain.
   bool drain();
+  // For a rank that cannot wait for its transfers. is_settled() follows its last bytes.
+  void flush_all();
+  void say_goodbye();
+  bool is_settled();
   void expect_departures() { phase_ = Phase::leaving; }
 
  private:
@@ -90,11 +110,12 @@ class Engine {
   void consume_kept();
   Destination dispatch(Peer& peer, const Record& record);
   std::optional<Destination> interpret(Peer& peer, const Record& record);
+  std::optional<Destination> interpret_one_sided(Peer& peer, const Record& record);
 
   void relieve_senders(bool progressed);
-  void say_goodbye();
 
   Surroundings& surroundings_;
+  int ranks_;
   std::vector<link::Link*> links_;
   link::Outbox::Spares spares_;
   std::vector<std::unique_ptr<Peer>> peers_;
@@ -102,6 +123,11 @@ class Engine {
   FlowControl flow_;
   Sender sender_;
   Receiver receiver_;
+  Windows windows_;
+  std::vector<std::unique_ptr<Window>> abandoned_windows_;  // freed with accesses unfinished
+  Questions questions_{surroundings_, packer_};
+  Exposer exposer_{windows_, questions_, sender_, packer_, surroundings_};
+  Accessor accessor_;
   Phase phase_ = Phase::running;
   std::vector<Peer*> undrained_;
   std::vector<Peer*> with_kept_bytes_;

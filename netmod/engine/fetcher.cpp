@@ -51,9 +51,8 @@ void Fetcher::advance(Message& message) {
     if (!pinned && !pin_next(message)) return;
     const PinnedPiece& piece = reading.pieces.back();
     Offer& offer = reading.offers.front();
-    const auto size =
-        static_cast<uint32_t>(std::min<uint64_t>(offer.size, piece.end - reading.requested));
-    message.peer->rdma()->read({landing.subspan(reading.requested, size), piece.lease.local_key(),
+    const uint64_t size = std::min(offer.size, piece.end - reading.requested);
+    message.peer->rdma()->start({landing.subspan(reading.requested, size), piece.lease.local_key(),
                                 offer.address, offer.key, message.id});
     ++reads_running_;
     flight::note("reading {:#x}+{} with key {:#x} from rank {}", offer.address, size, offer.key,

@@ -16,13 +16,14 @@ struct Destination {
   Message* message = nullptr;
   std::span<std::byte> space;
   bool may_vanish = false;
+  bool answers_get = false;
 };
 
 enum class Arrival { intact, sender_buffer_vanished, own_buffer_vanished };
 
 // A Reader has:
 //   Destination on_record(const Record&)   whose result counts if the record has no `payload`
-//   void on_payload(Message&, size_t size, Arrival)
+//   void on_payload(const Destination&, size_t size, Arrival)
 template <typename Reader>
 class Inbox {
  public:
@@ -124,10 +125,7 @@ class Inbox {
     return bytes.subspan(size);
   }
 
-  void finish_payload() {
-    Message* message = std::exchange(destination_, {}).message;
-    if (message != nullptr) reader_.on_payload(*message, payload_size_, arrival_);
-  }
+  void finish_payload() { reader_.on_payload(std::exchange(destination_, {}), payload_size_, arrival_); }
 
   Reader reader_;
   std::vector<std::byte> split_head_;

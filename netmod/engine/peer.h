@@ -15,6 +15,16 @@ namespace candor::engine {
 using Clock = std::chrono::steady_clock;
 
 struct Message;
+struct Access;
+
+// Some bytes of a put or get.
+struct Piece {
+  Access* access;
+  size_t from;
+  size_t size;
+  regcache::Lease lease;
+  link::FramePool::Borrowed staged;
+};
 
 using PeerHook =
     boost::intrusive::list_base_hook<boost::intrusive::tag<struct OfPeer>,
@@ -60,6 +70,11 @@ struct Peer : link::Stream, Hook {
 
   // Announced messages that have not all arrived, by the sender's id.
   std::unordered_map<uint64_t, Message*> announced;
+
+  // Of puts and gets, oldest first.
+  std::list<Piece> with_adapter;
+  std::list<Piece> awaiting_got;
+  uint64_t bytes_accessed = 0;
 };
 
 // What the engine needs from the layer above.
@@ -69,6 +84,8 @@ class Surroundings : public Warnings {
   virtual void call(int peer) = 0;
   // The peer's connection has failed, and another may take its place.
   virtual void replace_connection(int peer) = 0;
+  // Puts the question to the peer's service thread. False if that must wait its turn.
+  virtual bool ask_aside(int peer, const Question& question) = 0;
   // Nothing more can be exchanged with the peer.
   virtual void lose(int peer, const Failure& failure) = 0;
   // For operations that have no request to fail.

@@ -275,14 +275,14 @@ bool Receiver::awaits_withheld_sender() {
       [&](const PostedReceive& receive) { return sources.contains(receive.key.source); });
 }
 
-void Receiver::fail_receives(Peer& peer) {
+void Receiver::fail_receives(Peer& peer, bool wildcards_too) {
   messages_.for_each([&](Message& message) {
     if (message.peer != &peer || message.payload == Payload::here) return;
     message.error = peer.error;
     finish(message);
   });
   receives_.for_each([&](PostedReceive& receive) {
-    if (receive.peer == peer.rank || receive.peer == CANDOR_ANY) fail(receive, *peer.error);
+    if (receive.peer == peer.rank || (wildcards_too && receive.peer == CANDOR_ANY)) fail(receive, *peer.error);
   });
 }
 

@@ -45,8 +45,8 @@ class Receiver {
   void fetch_held_back();
   bool is_busy();
 
-  // With the peer's error: its unfinished messages, receives from it, and wildcard receives.
-  void fail_receives(Peer& peer);
+  // With the peer's error: its unfinished messages, and receives from it.
+  void fail_receives(Peer& peer, bool wildcards_too);
   void fail(candor_operation& posted, const candor_error& error);
 
   template <typename Visit>

@@ -22,7 +22,12 @@ enum class Kind : uint8_t {
   resume,
   data,
   credit,
-  goodbye
+  goodbye,
+  put,
+  get,
+  got,
+  question,
+  answer
 };
 
 enum Flag : uint8_t {
@@ -84,8 +89,8 @@ struct Offer {
   static constexpr Kind kind = Kind::offer;
   uint64_t send;
   uint64_t address;
-  uint32_t size;
-  uint32_t key;
+  uint64_t size;
+  uint64_t key;
   uint32_t epoch;     // a key is good only on the connection for which it was made
   uint32_t restarts;  // how many `afresh` Resumes the sender had seen
 };
@@ -118,9 +123,56 @@ struct Goodbye {
   uint8_t unused;
 };
 
+// A byte of a window, at its base + displacement * its unit + offset.
+struct Place {
+  uint64_t window;
+  int64_t displacement;
+  int64_t offset;
+};
+
+// The payload goes there.
+struct Put {
+  static constexpr Kind kind = Kind::put;
+  Place place;
+};
+
+// Each is answered, in order, by a Got with the bytes. So one of no size confirms earlier Puts.
+struct Get {
+  static constexpr Kind kind = Kind::get;
+  Place place;
+  uint64_t size;
+};
+
+struct Got {
+  static constexpr Kind kind = Kind::got;
+  uint8_t unused;
+};
+
+// Asks for a key to the memory at `place`, or takes back the keys to some bytes from there.
+struct Question {
+  static constexpr Kind kind = Kind::question;
+  Place place;
+  uint64_t revoked_bytes;
+  uint64_t serial;
+};
+
+struct Answer {
+  static constexpr Kind kind = Kind::answer;
+  uint64_t serial;
+  uint64_t base;
+  uint64_t unit;
+  uint64_t begin;  // of the addresses for which this holds
+  uint64_t end;
+  uint64_t remote_address;  // of `begin`
+  uint64_t key;
+  uint32_t epoch;
+  uint32_t granted;  // otherwise those bytes are reached by Put and Get
+};
+
 // What a message costs in credit: its payload, and the receiver's bookkeeping.
 constexpr uint64_t charge_for(uint64_t size) { return size + 256; }
 constexpr uint64_t first_credit = uint64_t{128} << 10;
+constexpr size_t longest_payload = size_t{1} << 30;
 
 // Returns the end of the copy. GCC 12's std::ranges::copy would go byte by byte.
 inline std::byte* copy_bytes(Bytes from, std::byte* to) {

@@ -4,13 +4,8 @@
 #include "netmod/link/guarded_copy.h"
 
 namespace candor::engine {
-namespace {
 
-constexpr size_t longest_payload = size_t{1} << 30;
-// One-sided operations take no credit, so a target that falls behind is given announcements.
-constexpr uint64_t longest_active_backlog = uint64_t{8} << 20;
 
-}  // namespace
 
 void Sender::send_past_outbox(Peer& peer, const Eager& body, Bytes payload) {
   write_head(peer.outbox, body, 0, payload.size());
@@ -44,8 +39,7 @@ candor_operation* Sender::send_unusual(Peer& peer, const candor_message& message
 
 candor_operation* Sender::send(Peer& peer, const candor_active_message& message) {
   const Bytes header = bytes_at(message.header, message.header_size);
-  if (message.size > peer.thresholds.copy ||
-      (message.size != 0 && peer.outbox.unsent() > longest_active_backlog)) [[unlikely]] {
+  if (!may_copy(peer, message.size)) [[unlikely]] {
     Outgoing& send = track(peer, message.data, message.size, std::nullopt);
     announce(send, ActiveAnnounce{message.handler, send.id, message.size}, header);
     return &send;
@@ -111,8 +105,7 @@ void Sender::offer_pinned(Outgoing& send, uint64_t wanted) {
   do {
     const PinnedPiece& piece = send.pieces.back();
     write_record(send.peer->outbox,
-                 Offer{send.id, reinterpret_cast<uintptr_t>(send.data.data() + send.offered),
-                       static_cast<uint32_t>(piece.end - send.offered), piece.lease.remote_key(),
+                 Offer{send.id, piece.lease.remote_address(send.data.data() + send.offered), piece.end - send.offered, piece.lease.remote_key(),
                        send.peer->epoch, send.restarts});
     send.offered = piece.end;
     if (send.offered < wanted) packer_.flush(*send.peer);

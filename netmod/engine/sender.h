@@ -55,6 +55,26 @@ class Sender {
   }
   candor_operation* send(Peer& peer, const candor_active_message& message);
 
+  // One-sided operations take no credit, so this bounds what is copied for a slow target.
+  static bool may_copy(const Peer& peer, size_t size) {
+    constexpr uint64_t longest_backlog = uint64_t{8} << 20;
+    return size == 0 || (size <= peer.thresholds.copy && peer.outbox.unsent() <= longest_backlog);
+  }
+  // For a record that takes no credit. Says whether the payload was copied; if not, it is needed
+  // until the peer has it.
+  template <typename Body>
+  bool write_one_sided(Peer& peer, const Body& body, Bytes payload) {
+    if (may_copy(peer, payload.size())) [[likely]] {
+      write_record(peer.outbox, body, 0, payload);
+      return true;
+    }
+    Outgoing& send = track(peer, payload.data(), payload.size(), std::nullopt);
+    send.request = nullptr;
+    send.loans = 1;
+    lend_record(peer.outbox, body, payload, &send);
+    return false;
+  }
+
   // False if the record makes no sense.
   bool on_resume(Peer& peer, const Resume& resume, uint8_t flags);
   void loan_returned(Outgoing& send);
@@ -89,6 +109,7 @@ class Sender {
   bool is_busy();
 
  private:
+  
   static bool take_credit(Peer& peer, size_t size) {
     if (peer.credit < charge_for(size)) return false;
     peer.credit -= charge_for(size);

@@ -48,4 +48,16 @@ bool FramePool::grow(size_t most) {
   return !refused_;
 }
 
+Result<> Buffers::fill(regcache::Cache& cache, size_t most_receives) {
+  using regcache::Access;
+  constexpr size_t usual = 64;
+  constexpr size_t fewest = 2;
+  size_t frames = std::min(usual, most_receives);
+  while (frames > fewest && 3 * frames * frame_size > cache.bytes_available()) frames /= 2;
+  CANDOR_TRY(receives.add(frames));
+  CANDOR_TRY(sends.add((frames + 1) / 2));
+  return PinnedBlock::create(cache, 2 * proof_size, Access::local_write | Access::remote_read)
+      .map([this](PinnedBlock block) { proof = std::move(block); });
+}
+
 }  // namespace candor::link

@@ -12,7 +12,7 @@ constexpr size_t frame_size = size_t{16} << 10;
 
 struct FrameBuffer {
   std::byte* bytes;
-  uint32_t key;
+  uint64_t key;
 };
 
 // Anonymous memory that stays registered.
@@ -35,6 +35,12 @@ class PinnedBlock {
 
 class FramePool {
  public:
+  struct GiveBack {
+    FramePool* pool;
+    void operator()(FrameBuffer* buffer) const { pool->give_back(*buffer); }
+  };
+  using Borrowed = std::unique_ptr<FrameBuffer, GiveBack>;
+
   FramePool(regcache::Cache& cache, regcache::Access access) : cache_(cache), access_(access) {}
 
   Result<> add(size_t frames);
@@ -49,15 +55,34 @@ class FramePool {
     free_.pop_back();
     return *buffer;
   }
+  // Null if none is free and the pool cannot grow.
+  Borrowed borrow() { return {available() != 0 || grow(most_borrowed) ? &take() : nullptr, {this}}; }
   void give_back(FrameBuffer& buffer) { free_.push_back(&buffer); }
 
  private:
+  static constexpr size_t most_borrowed = 1024;
+
   regcache::Cache& cache_;
   regcache::Access access_;
   std::vector<PinnedBlock> blocks_;
   std::deque<FrameBuffer> buffers_;
   std::vector<FrameBuffer*> free_;
   bool refused_ = false;
+};
+
+// What an adapter keeps registered for all of its connections.
+struct Buffers {
+  // Write access makes the kernel pin the very pages that later stores reach.
+  explicit Buffers(regcache::Cache& cache)
+      : sends(cache, regcache::Access::local_write), receives(cache, regcache::Access::local_write) {}
+
+  // As many frames as the budget allows, of a few.
+  Result<> fill(regcache::Cache& cache, size_t most_receives);
+
+  static constexpr size_t proof_size = 4096;
+  PinnedBlock proof;  // peers read its first half, into the second half of their own
+  FramePool sends;
+  FramePool receives;
 };
 
 }  // namespace candor::link

@@ -4,10 +4,13 @@
 #include <optional>
 
 #include "connmgr/trouble.h"
+#include "netmod/link/frame_pool.h"
 #include "netmod/link/outbox.h"
-#include "regcache/cache.h"
 
 namespace candor::link {
+
+// Only Link::poll() may hand bytes to the engine at once.
+enum class Delivery { now, later };
 
 // The engine's end of a pair of streams. It outlives the connections that carry it.
 class Stream {
@@ -28,8 +31,8 @@ class Stream {
   virtual Landing landing() const = 0;
   virtual void landed(size_t size) = 0;
   virtual void landing_vanished() = 0;
-  // Reads finish in the order in which they were started.
-  virtual void read_finished(uint64_t token) = 0;
+  // Transfers finish in the order in which they were started.
+  virtual void transfer_finished(uint64_t token) = 0;
 
   // These may be called on either thread.
   // Like consume(), for bytes that must wait for the application's thread. They come first.
@@ -40,6 +43,9 @@ class Stream {
   // The connection does nothing more, and waits for Link::stop().
   virtual void broke(const Failure& failure) = 0;
 
+  void take(Bytes bytes, Delivery delivery) {
+    delivery == Delivery::now ? consume(bytes) : keep(bytes);
+  }
   void release(uint64_t position) {
     outbox.release(position, [this](void* owner) { loan_returned(owner); });
   }
@@ -56,12 +62,13 @@ struct Thresholds {
   unsigned unpacked = 1;  // how many of a burst go singly, if posts turn out to be cheap
 };
 
-struct RemoteRead {
-  std::span<std::byte> into;
-  uint32_t local_key;
+struct Transfer {
+  std::span<std::byte> local;
+  uint64_t local_key;
   uint64_t remote_address;
-  uint32_t remote_key;
+  uint64_t remote_key;
   uint64_t token;
+  bool is_write = false;
 };
 
 // The part of a connection that moves bulk data without copying.
@@ -69,7 +76,11 @@ class Rdma {
  public:
   virtual regcache::Cache& registrations() = 0;
   // Starts at the next flush.
-  virtual void read(const RemoteRead& read) = 0;
+  virtual void start(const Transfer& transfer) = 0;
+  // A write of up to this size needs no local key.
+  virtual size_t longest_unregistered_write() const = 0;
+  // For bytes that are not worth registering, or cannot be.
+  virtual FramePool& staging() = 0;
 
  protected:
   ~Rdma() = default;
@@ -102,9 +113,11 @@ class Link {
   virtual bool poll() = 0;
 
   // Neither of these is called from inside poll() or flush().
-  // Nothing more is sent, unfinished reads are dropped, and what has arrived is kept.
+  // Nothing more is sent, unfinished transfers are dropped, and what has arrived is kept.
   virtual std::optional<connmgr::Trouble> stop(Connection& connection) = 0;
   virtual void dispose(Connection& stopped) = 0;
+  // Whether another connection can safely take over from a stopped one.
+  virtual bool can_resume() const { return true; }
 };
 
 }  // namespace candor::link

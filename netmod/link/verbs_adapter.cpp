@@ -14,9 +14,7 @@ constexpr int most_outstanding_sends = 2047;  // providers round depth + 1 up to
 constexpr int most_receive_frames = 1023;
 constexpr int most_unshared_receive_frames = 4095;
 constexpr size_t own_receive_frames = 4;
-constexpr size_t first_receive_frames = 64;
-constexpr size_t fewest_receive_frames = 2;
-constexpr size_t most_send_frames = 1024;
+
 constexpr size_t batch = 16;
 constexpr unsigned polls_per_error_check = 64;
 constexpr unsigned polls_per_sweep = 1 << 16;
@@ -56,9 +54,7 @@ VerbsAdapter::VerbsAdapter(const verbs::Device& device, verbs::ProtectionDomain 
              regcache::gather_limits(device.name(), device.limits().max_mr,
                                      surroundings.ranks_on_host),
              surroundings.watch, surroundings.warnings, surroundings.log, surroundings.sibling),
-      // Write access makes the kernel pin the very pages that later stores reach.
-      send_pool_(cache_, Access::local_write),
-      receive_pool_(cache_, Access::local_write),
+      
       send_depth_(std::min(most_outstanding_sends, device.limits().max_cqe)),
       receive_depth_(std::min(device.limits().max_cqe,
                               device.limits().max_srq > 0
@@ -73,13 +69,8 @@ Result<> VerbsAdapter::create_queues() {
 }
 
 Result<> VerbsAdapter::create_buffers() {
-  size_t frames = std::min<size_t>(first_receive_frames, receive_depth_);
-  while (frames > fewest_receive_frames && 3 * frames * frame_size > cache_.bytes_available())
-    frames /= 2;
-  CANDOR_TRY(receive_pool_.add(frames));
-  CANDOR_TRY(send_pool_.add((frames + 1) / 2));
-  CANDOR_TRY(assign(proof_block_, PinnedBlock::create(cache_, 2 * verbs::largest_mtu,
-                                                      Access::local_write | Access::remote_read)));
+  static_assert(Buffers::proof_size >= verbs::largest_mtu);
+  CANDOR_TRY(buffers_.fill(cache_, receive_depth_));
   return shares_receives() ? refill_shared_queue() : Result<>();
 }
 
@@ -114,28 +105,25 @@ Result<verbs::QueuePair> VerbsAdapter::create_queue_pair() {
 }
 
 Result<> VerbsAdapter::reserve_own_receives() {
-  if (receive_pool_.available() >= own_receive_frames) return {};
-  const size_t more = std::min(first_receive_frames / 4, receive_depth_ - receive_pool_.size());
-  if (more >= own_receive_frames) return receive_pool_.add(more);
+  if (buffers_.receives.available() >= own_receive_frames) return {};
+  const size_t more = std::min(4 * own_receive_frames, receive_depth_ - buffers_.receives.size());
+  if (more >= own_receive_frames) return buffers_.receives.add(more);
   return device_.failed(
       Code::out_of_resources, ENOMEM,
-      fmt::format("reserving receive buffers({} are in use)", receive_pool_.size()));
+      fmt::format("reserving receive buffers({} are in use)", buffers_.receives.size()));
 }
 
 std::vector<FrameBuffer*> VerbsAdapter::take_own_receives() {
   std::vector<FrameBuffer*> buffers(shares_receives() ? 0 : own_receive_frames);
-  for (FrameBuffer*& buffer : buffers) buffer = &receive_pool_.take();
+  for (FrameBuffer*& buffer : buffers) buffer = &buffers_.receives.take();
   return buffers;
 }
 
 void VerbsAdapter::return_own_receives(const std::vector<FrameBuffer*>& buffers) {
-  for (FrameBuffer* buffer : buffers) receive_pool_.give_back(*buffer);
+  for (FrameBuffer* buffer : buffers) buffers_.receives.give_back(*buffer);
 }
 
-FrameBuffer* VerbsAdapter::take_send_buffer() {
-  if (send_pool_.available() == 0 && !send_pool_.grow(most_send_frames)) return nullptr;
-  return &send_pool_.take();
-}
+
 
 bool VerbsAdapter::poll() {
   bool progressed = reap_receives(Delivery::now);
@@ -147,12 +135,12 @@ bool VerbsAdapter::poll() {
     for (const auto& [number, connection] : connections_) connection->acknowledge_if_owed();
   }
   // Indexed, because a stream may flush, and so add to the list.
-  for (size_t i = 0; i < finished_reads_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-    const auto [connection, token] = finished_reads_[i];
-    connection->stream().read_finished(token);
+  for (size_t i = 0; i < finished_transfers_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    const auto [connection, token] = finished_transfers_[i];
+    connection->stream().transfer_finished(token);
     progressed = true;
   }
-  finished_reads_.clear();
+  finished_transfers_.clear();
   return progressed;
 }
 
@@ -171,13 +159,13 @@ void VerbsAdapter::reap_all() {
   reap_receives(Delivery::later);
 }
 
-void VerbsAdapter::forget_reads(const VerbsConnection& connection) {
-  std::erase_if(finished_reads_, [&](const auto& read) { return read.first == &connection; });
+void VerbsAdapter::forget_transfers(const VerbsConnection& connection) {
+  std::erase_if(finished_transfers_, [&](const auto& read) { return read.first == &connection; });
 }
 
 bool VerbsAdapter::reap_receives(Delivery delivery) {
   size_t total = 0;
-  for (size_t count = batch; count == batch && total < receive_pool_.size(); total += count) {
+  for (size_t count = batch; count == batch && total < buffers_.receives.size(); total += count) {
     std::array<ibv_wc, batch> space;
     const auto completions = harvest(*receive_completions_, space);
     for (const ibv_wc& completion : completions) {
@@ -185,23 +173,23 @@ bool VerbsAdapter::reap_receives(Delivery delivery) {
           *reinterpret_cast<FrameBuffer*>(completion.wr_id);  // NOLINT(performance-no-int-to-ptr)
       if (VerbsConnection* connection = find(completion.qp_num))
         connection->on_frame(completion, buffer, delivery);
-      if (shares_receives()) receive_pool_.give_back(buffer);
+      if (shares_receives()) buffers_.receives.give_back(buffer);
     }
     count = completions.size();
   }
   if (total == 0 || !shares_receives()) return total != 0;
-  if (4 * total >= 3 * receive_pool_.size()) receive_pool_.grow(receive_depth_);
+  if (4 * total >= 3 * buffers_.receives.size()) buffers_.receives.grow(receive_depth_);
   // Reposting in batches keeps it off the path of most lone messages.
-  if (8 * receive_pool_.available() >= receive_pool_.size()) {
+  if (8 * buffers_.receives.available() >= buffers_.receives.size()) {
     if (const auto posted = refill_shared_queue(); !posted) break_all(posted.error());
   }
   return true;
 }
 
 Result<> VerbsAdapter::refill_shared_queue() {
-  while (const size_t count = std::min(batch, receive_pool_.available())) {
+  while (const size_t count = std::min(batch, buffers_.receives.available())) {
     std::array<FrameBuffer*, batch> buffers;
-    for (size_t i = 0; i < count; ++i) buffers[i] = &receive_pool_.take();
+    for (size_t i = 0; i < count; ++i) buffers[i] = &buffers_.receives.take();
     CANDOR_TRY(post_receives(std::span(buffers).first(count), nullptr));
   }
   return {};
@@ -212,7 +200,7 @@ Result<> VerbsAdapter::post_receives(std::span<FrameBuffer* const> buffers, ibv_
   std::array<ibv_sge, batch> parts;
   std::array<ibv_recv_wr, batch> chain;
   for (size_t i = 0; i < buffers.size(); ++i) {
-    parts[i] = {reinterpret_cast<uintptr_t>(buffers[i]->bytes), frame_size, buffers[i]->key};
+    parts[i] = {reinterpret_cast<uintptr_t>(buffers[i]->bytes), frame_size, static_cast<uint32_t>(buffers[i]->key)};
     chain[i] = {reinterpret_cast<uintptr_t>(buffers[i]),
                 i + 1 < buffers.size() ? &chain[i + 1] : nullptr, &parts[i], 1};
   }

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "netmod/link/frame_pool.h"
+#include "netmod/link/link.h"
 #include "verbs/objects.h"
 #include "verbs/queue_pair.h"
 
@@ -13,8 +13,7 @@ class VerbsConnection;
 
 constexpr uint32_t deepest_send_queue = 64;
 
-// Only Link::poll() may hand bytes to the engine at once.
-enum class Delivery { now, later };
+
 
 class VerbsAdapter final : private regcache::Registrar {
  public:
@@ -31,8 +30,7 @@ class VerbsAdapter final : private regcache::Registrar {
 
   const verbs::Device& device() const { return device_; }
   regcache::Cache& registrations() { return cache_; }
-  // Peers read its first half, into the second half of their own.
-  const PinnedBlock& proof_block() const { return proof_block_; }
+  const PinnedBlock& proof_block() const { return buffers_.proof; }
 
   uint32_t pair_send_depth() const;
   Result<verbs::QueuePair> create_queue_pair();
@@ -54,8 +52,7 @@ class VerbsAdapter final : private regcache::Registrar {
     signals_awaited_ -= signalled ? 1 : 0;
   }
 
-  FrameBuffer* take_send_buffer();
-  void give_back(FrameBuffer& buffer) { send_pool_.give_back(buffer); }
+  FramePool& send_pool() { return buffers_.sends; }
 
   // Without a shared receive queue, each pair keeps a few frames from the same pool.
   bool shares_receives() const { return receives_ != nullptr; }
@@ -68,11 +65,11 @@ class VerbsAdapter final : private regcache::Registrar {
   bool reap_sends();
   void reap_all();
   void read_events();
-  void read_finished(VerbsConnection& connection, uint64_t token) {
-    finished_reads_.emplace_back(&connection, token);
+  void transfer_finished(VerbsConnection& connection, uint64_t token) {
+    finished_transfers_.emplace_back(&connection, token);
   }
 
-  void forget_reads(const VerbsConnection& connection);
+  void forget_transfers(const VerbsConnection& connection);
 
   bool poll();
 
@@ -95,9 +92,7 @@ class VerbsAdapter final : private regcache::Registrar {
   const Log& log_;
   verbs::ProtectionDomain domain_;
   regcache::Cache cache_;
-  PinnedBlock proof_block_;
-  FramePool send_pool_;
-  FramePool receive_pool_;
+  Buffers buffers_{cache_};
   verbs::CompletionQueue send_completions_;
   verbs::CompletionQueue receive_completions_;
   verbs::SharedReceiveQueue receives_;
@@ -108,7 +103,7 @@ class VerbsAdapter final : private regcache::Registrar {
   unsigned polls_ = 0;
   std::optional<Failure> failure_;  // after which it takes no new connection
   std::unordered_map<uint32_t, VerbsConnection*> connections_;
-  std::vector<std::pair<VerbsConnection*, uint64_t>> finished_reads_;
+  std::vector<std::pair<VerbsConnection*, uint64_t>> finished_transfers_;
 };
 
 }  // namespace candor::link

@@ -59,7 +59,7 @@ void VerbsConnection::start_proof() {
   const PinnedBlock& proof = adapter_.proof_block();
   for (unsigned size = verbs::smallest_mtu; size <= std::min(route_.mtu, longest_message_);
        size *= 2) {
-    read({{proof.bytes() + verbs::largest_mtu, size},
+    start({{proof.bytes() + Buffers::proof_size, size},
           proof.lease().local_key(),
           remote_.proof_address,
           remote_.proof_key});
@@ -70,7 +70,7 @@ Result<bool> VerbsConnection::proof_passed() {
   while (!trouble_ && (post_chain() || adapter_.reap_sends())) {
   }
   if (trouble_) return Failed(trouble_->failure);
-  return waiting_reads_.empty() && running_reads_.empty();
+  return waiting_.empty() && running_.empty();
 }
 
 void VerbsConnection::trust() {
@@ -86,7 +86,7 @@ std::optional<connmgr::Trouble> VerbsConnection::stop() {
   adapter_.read_events();
   adapter_.reap_all();
   stage_ = Stage::stopped;
-  adapter_.forget_reads(*this);
+  adapter_.forget_transfers(*this);
   // One way or the other, the adapter must not go on writing to buffers that are given back.
   if (!pair_->halt()) destroy_pair();
   return trouble_ ? std::optional(*trouble_) : std::nullopt;
@@ -95,12 +95,12 @@ std::optional<connmgr::Trouble> VerbsConnection::stop() {
 void VerbsConnection::on_failed_completion(const ibv_wc& completion, const Posted* request) {
   std::string what = request == nullptr ? "a receive" : "a send";
   connmgr::RefusedRead refused;
-  if (request != nullptr && request->read) {
-    const Read& read = running_reads_.front();
-    what = fmt::format("a read of {:#x}+{} with key {:#x}", read.remote_address, read.into.size(),
-                       read.remote_key);
+  if (request != nullptr && request->transfer) {
+    const Part& part = running_.front();
+    what = fmt::format("a {} of {:#x}+{} with key {:#x}", part.is_write ? "write" : "read",
+                       part.remote_address, part.local.size(), part.remote_key);
     if (completion.status == IBV_WC_REM_ACCESS_ERR) {
-      refused = {read.remote_address, static_cast<uint32_t>(read.into.size()), read.remote_key};
+      refused = {part.remote_address, static_cast<uint32_t>(part.local.size()), part.remote_key};
     }
   }
   // A flushed request says least, and can come before or after the event that explains it.

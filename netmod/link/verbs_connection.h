@@ -1,5 +1,5 @@
 // One reliably connected queue pair. It cuts the stream into frames, which stay in the outbox until
-// the peer acknowledges them, and it carries RDMA reads.
+// the peer acknowledges them, and it carries RDMA reads and writes.
 //
 // verbs_connection.cpp has its life from proof to close, and verbs_traffic.cpp the path of a
 // message.
@@ -59,22 +59,24 @@ class VerbsConnection final : public Connection, public connmgr::RdmaEnd, privat
   struct Chain;
   struct Posted {
     FrameBuffer* buffer = nullptr;
-    bool read = false;
+    bool transfer = false;
     bool signalled = false;
   };
-  struct Read : RemoteRead {
+  struct Part : Transfer {
     bool is_last_part = true;
   };
 
   regcache::Cache& registrations() override { return adapter_.registrations(); }
-  void read(const RemoteRead& read) override;
+  void start(const Transfer& transfer) override;
+  size_t longest_unregistered_write() const override { return pair_->inline_limit(); }
+  FramePool& staging() override { return adapter_.send_pool(); }
 
   bool has_work() const {
-    return stream_.outbox.unsent() != 0 || !waiting_reads_.empty() || must_speak_;
+    return stream_.outbox.unsent() != 0 || !waiting_.empty() || must_speak_;
   }
   bool has_room() const { return posted_ - retired_ < send_depth_ && adapter_.can_post(); }
   bool post_chain();
-  void add_read(Chain& chain);
+  void add_transfer(Chain& chain);
   bool add_frame(Chain& chain);
   size_t fill(std::span<std::byte> frame);
   void add(Chain& chain, ibv_sge part, ibv_send_wr request, Posted posted);
@@ -105,8 +107,9 @@ class VerbsConnection final : public Connection, public connmgr::RdmaEnd, privat
   uint64_t retired_ = 0;
   unsigned unsignalled_ = 0;
   unsigned buffers_held_ = 0;
-  std::list<Read> waiting_reads_;
-  std::list<Read> running_reads_;
+  std::list<Part> waiting_;
+  std::list<Part> running_;
+  unsigned reads_running_ = 0;
   uint64_t acknowledged_ = 0;  // what the peer has been told that we have
   bool must_speak_ = false;    // a frame is due even if it is empty
   bool settling_ = false;

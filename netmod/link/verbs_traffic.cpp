@@ -34,10 +34,11 @@ struct VerbsConnection::Chain {
   size_t size = 0;
 };
 
-void VerbsConnection::read(const RemoteRead& read) {
-  for (size_t at = 0; at < read.into.size(); at += longest_message_) {
-    Read& part = waiting_reads_.emplace_back(Read{read, read.into.size() - at <= longest_message_});
-    part.into = read.into.subspan(at, std::min<size_t>(longest_message_, read.into.size() - at));
+void VerbsConnection::start(const Transfer& transfer) {
+  const size_t size = transfer.local.size();
+  for (size_t at = 0; at < size; at += longest_message_) {
+    Part& part = waiting_.emplace_back(Part{transfer, size - at <= longest_message_});
+    part.local = transfer.local.subspan(at, std::min<size_t>(longest_message_, size - at));
     part.remote_address += at;
   }
 }
@@ -60,8 +61,8 @@ bool VerbsConnection::post_chain() {
   Chain chain;
   const auto can_add = [&] { return chain.size < longest_chain && has_room(); };
   // More reads than the peer can serve at once would hold up the frames behind them.
-  while (!waiting_reads_.empty() && running_reads_.size() < route_.read_depth && can_add())
-    add_read(chain);
+  while (!waiting_.empty() && (waiting_.front().is_write || reads_running_ < route_.read_depth) && can_add())
+ add_transfer(chain);
   while (stage_ == Stage::trusted && (stream_.outbox.unsent() != 0 || must_speak_) && can_add() &&
          add_frame(chain)) {
   }
@@ -80,16 +81,18 @@ bool VerbsConnection::post_chain() {
   return true;
 }
 
-void VerbsConnection::add_read(Chain& chain) {
-  const Read& read = waiting_reads_.front();
+void VerbsConnection::add_transfer(Chain& chain) {
+  const Part& part = waiting_.front();
+  const bool is_inline = part.is_write && part.local.size() <= longest_unregistered_write();
+  reads_running_ += part.is_write ? 0 : 1;
   add(chain,
-      {reinterpret_cast<uintptr_t>(read.into.data()), static_cast<uint32_t>(read.into.size()),
-       read.local_key},
-      {.opcode = IBV_WR_RDMA_READ,
-       .send_flags = IBV_SEND_SIGNALED,
-       .wr = {.rdma = {read.remote_address, read.remote_key}}},
-      {.read = true, .signalled = true});
-  running_reads_.splice(running_reads_.end(), waiting_reads_, waiting_reads_.begin());
+      {reinterpret_cast<uintptr_t>(part.local.data()), static_cast<uint32_t>(part.local.size()),
+       static_cast<uint32_t>(part.local_key)},
+      {.opcode = part.is_write ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ,
+       .send_flags = IBV_SEND_SIGNALED | (is_inline ? unsigned{IBV_SEND_INLINE} : 0U),
+       .wr = {.rdma = {part.remote_address, static_cast<uint32_t>(part.remote_key)}}},
+      {.transfer = true, .signalled = true});
+  running_.splice(running_.end(), waiting_, waiting_.begin());
 }
 
 bool VerbsConnection::add_frame(Chain& chain) {
@@ -100,12 +103,12 @@ bool VerbsConnection::add_frame(Chain& chain) {
         {.opcode = IBV_WR_SEND, .send_flags = IBV_SEND_INLINE}, {});
     return false;
   }
-  FrameBuffer* buffer = buffers_held_ < most_buffers_held ? adapter_.take_send_buffer() : nullptr;
+  FrameBuffer* buffer = buffers_held_ < most_buffers_held ? staging().borrow().release() : nullptr;
   if (buffer == nullptr) return false;
   ++buffers_held_;
   const auto size =
       static_cast<uint32_t>(fill({buffer->bytes, std::min<size_t>(frame_size, longest_message_)}));
-  add(chain, {reinterpret_cast<uintptr_t>(buffer->bytes), size, buffer->key},
+  add(chain, {reinterpret_cast<uintptr_t>(buffer->bytes), size, static_cast<uint32_t>(buffer->key)},
       {.opcode = IBV_WR_SEND}, {.buffer = buffer});
   return true;
 }
@@ -154,18 +157,19 @@ void VerbsConnection::on_sent(const ibv_wc& completion) {
   while (retired_ <= completion.wr_id) retire_one();
   if (completion.status != IBV_WC_SUCCESS) [[unlikely]]
     return on_failed_completion(completion, &request);
-  if (!request.read) return;
-  const Read& read = running_reads_.front();
-  if (stage_ == Stage::proving) largest_proved_ = read.into.size();
-  if (stage_ == Stage::trusted && read.is_last_part) adapter_.read_finished(*this, read.token);
-  running_reads_.pop_front();
+  if (!request.transfer) return;
+  const Part& part = running_.front();
+  reads_running_ -= part.is_write ? 0 : 1;
+  if (stage_ == Stage::proving) largest_proved_ = part.local.size();
+  if (stage_ == Stage::trusted && part.is_last_part) adapter_.transfer_finished(*this, part.token);
+  running_.pop_front();
 }
 
 void VerbsConnection::retire_one() {
   const Posted& posted = ring_[retired_++ % ring_.size()];
   adapter_.count_retired(posted.signalled);
   if (posted.buffer == nullptr) return;
-  adapter_.give_back(*posted.buffer);
+  staging().give_back(*posted.buffer);
   --buffers_held_;
 }
 
@@ -201,7 +205,7 @@ void VerbsConnection::take_frame(Bytes frame, Delivery delivery) {
   stream_.received += bytes.size();
   if (header.wants_acknowledgement || stream_.received - acknowledged_ >= most_unacknowledged)
     acknowledge();
-  delivery == Delivery::now ? stream_.consume(bytes) : stream_.keep(bytes);
+  stream_.take(bytes, delivery);
 }
 
 void VerbsConnection::acknowledge_if_owed() {

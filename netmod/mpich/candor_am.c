@@ -1,4 +1,4 @@
-/* Active messages, which carry ch4's generic one-sided and partitioned operations.
+/* Active messages, which carry ch4's accumulates, locks and partitioned operations.
  * ch4 holds the lock in all of these. */
 #include "candor_shim.h"
 
@@ -12,22 +12,15 @@ static int release_origin(MPIR_Request* request) {
 
 void MPIDI_CANDOR_sent_active(void* request, const struct candor_error* error) {
   MPIDI_CANDOR_defer_error(MPIDI_CANDOR_check_operation(error));
-  MPIDI_CANDOR_defer_error(release_origin(request));
+  if (request != NULL) MPIDI_CANDOR_defer_error(release_origin(request));
 }
 
-/* ch4 would tell each member of the communicator and exit at once, before a new connection could
- * be made. The standard allows ending the whole job instead. */
-void MPIDI_CANDOR_abort_job(int exit_code, const char* why) {
-  MPIR_pmi_abort(exit_code, why);
-  MPL_exit(exit_code);
-}
+
 
 int MPIDI_CANDOR_am_send(int rank, MPIR_Comm* comm, int handler_id, const void* header,
                          MPI_Aint header_size, const void* data, MPI_Aint count,
                          MPI_Datatype datatype, MPIR_Request* request) {
-  if (unlikely(handler_id == MPIDIG_COMM_ABORT)) {
-    MPIDI_CANDOR_abort_job(*(const int*)header, "a rank aborted its communicator");
-  }
+  if (unlikely(handler_id == MPIDIG_COMM_ABORT)) return MPIDI_CANDOR_send_abort(rank, comm, header, request);
   const MPIDI_CANDOR_bytes_t bytes =
       MPIDI_CANDOR_bytes(data, count, count == 0 ? MPI_BYTE : datatype);
   void* packed = NULL;

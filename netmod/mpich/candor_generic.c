@@ -56,20 +56,12 @@ int MPIDI_CANDOR_mpi_win_create_dynamic(MPIR_Info* info, MPIR_Comm* comm, MPIR_W
   return MPIDIG_mpi_win_create_dynamic(info, comm, win_p);
 }
 
-int MPIDI_CANDOR_post_init(void) { return MPI_SUCCESS; }
+
 int MPIDI_CANDOR_comm_set_hints(MPIR_Comm* comm_ptr, MPIR_Info* info) { return MPI_SUCCESS; }
 int MPIDI_CANDOR_mpi_comm_commit_pre_hook(MPIR_Comm* comm) { return MPI_SUCCESS; }
 int MPIDI_CANDOR_mpi_comm_commit_post_hook(MPIR_Comm* comm) { return MPI_SUCCESS; }
 int MPIDI_CANDOR_mpi_comm_free_hook(MPIR_Comm* comm) { return MPI_SUCCESS; }
-int MPIDI_CANDOR_mpi_win_create_hook(MPIR_Win* win) { return MPI_SUCCESS; }
-int MPIDI_CANDOR_mpi_win_allocate_hook(MPIR_Win* win) { return MPI_SUCCESS; }
-int MPIDI_CANDOR_mpi_win_allocate_shared_hook(MPIR_Win* win) { return MPI_SUCCESS; }
-int MPIDI_CANDOR_mpi_win_create_dynamic_hook(MPIR_Win* win) { return MPI_SUCCESS; }
-int MPIDI_CANDOR_mpi_win_attach_hook(MPIR_Win* win, void* base, MPI_Aint size) {
-  return MPI_SUCCESS;
-}
-int MPIDI_CANDOR_mpi_win_detach_hook(MPIR_Win* win, const void* base) { return MPI_SUCCESS; }
-int MPIDI_CANDOR_mpi_win_free_hook(MPIR_Win* win) { return MPI_SUCCESS; }
+
 int MPIDI_CANDOR_mpi_type_commit_hook(MPIR_Datatype* datatype_p) { return MPI_SUCCESS; }
 int MPIDI_CANDOR_mpi_type_free_hook(MPIR_Datatype* datatype_p) { return MPI_SUCCESS; }
 int MPIDI_CANDOR_mpi_op_commit_hook(MPIR_Op* op_p) { return MPI_SUCCESS; }

@@ -49,6 +49,7 @@ static const struct candor_host host = {
     .place_active = MPIDI_CANDOR_place_active,
     .placed_active = MPIDI_CANDOR_placed_active,
     .sent_active = MPIDI_CANDOR_sent_active,
+    .accessed = MPIDI_CANDOR_accessed,
     .abort_job = abort_job,
     .returns_errors = MPIDI_CANDOR_returns_errors,
     .launcher_lost = MPIDI_CANDOR_launcher_lost,
@@ -68,7 +69,7 @@ static int open_transport(const int* host_of_rank) {
   char id[256];
   const char* name = MPIR_pmi_job_id();
   if (MPIR_Process.size > 1 && name != NULL) {
-    snprintf(id, sizeof id, "%s", name);
+    snprintf(id, sizeof id, generation == 1 ? "%s" : "%s, start %d", name, generation);
   } else {
     snprintf(id, sizeof id, "process %d", (int)getpid());
   }
@@ -115,6 +116,7 @@ int MPIDI_CANDOR_init_vcis(int num_vcis, int* num_vcis_actual) {
 
 int MPIDI_CANDOR_progress(int* made_progress) {
   const int mpi_errno = MPIDI_CANDOR_check(candor_progress(MPIDI_CANDOR_transport, made_progress));
+  MPIDI_CANDOR_heed_abort();
   if (likely(deferred_error == MPI_SUCCESS)) return mpi_errno;
   const int error = deferred_error;
   deferred_error = MPI_SUCCESS;

@@ -115,22 +115,25 @@ void MPIDI_CANDOR_placed(void* request, const struct candor_status* status) {
   complete(receive);
 }
 
+inline int MPIDI_CANDOR_receive(const struct candor_envelope* pattern, int peer, void* buf, MPI_Aint count, MPI_Datatype datatype, MPIR_Comm* comm, MPIR_Request** request) {
+  MPIR_Request* receive = create_request(MPIR_REQUEST_KIND__RECV, comm);
+  *request = receive;
+  set_buffer(receive, buf, count, datatype);
+  return MPIDI_CANDOR_check(candor_receive(MPIDI_CANDOR_transport, pattern, peer, receive, &MPIDI_CANDOR_REQUEST(receive).operation));
+}
+
 int MPIDI_CANDOR_irecv(void* buf, MPI_Aint count, MPI_Datatype datatype, int rank, int tag,
                        MPIR_Comm* comm, int attr, MPIR_Request** request, MPIR_Request* partner) {
   const struct candor_envelope pattern = pattern_of(rank, tag, comm, attr);
   /* With a partner, ch4 holds the lock already. */
   if (partner == NULL) MPIDI_CANDOR_LOCK();
-  MPIR_Request* receive = create_request(MPIR_REQUEST_KIND__RECV, comm);
-  *request = receive;
-  set_buffer(receive, buf, count, datatype);
-  struct candor_operation** posted = &MPIDI_CANDOR_REQUEST(receive).operation;
-  const int mpi_errno = MPIDI_CANDOR_check(
-      candor_receive(MPIDI_CANDOR_transport, &pattern, peer_of(rank, comm), receive, posted));
+  const int mpi_errno = MPIDI_CANDOR_receive(&pattern, peer_of(rank, comm), buf, count, datatype, comm, request);
+  MPIR_Request* receive = *request;
   if (partner == NULL) {
     MPIDI_CANDOR_UNLOCK();
   } else if (!MPIR_Request_is_complete(receive)) { /* else ch4 settles the partner itself */
     receive->dev.anysrc_partner = partner;
-    if (*posted == NULL) cancel_partner(receive);
+    if (MPIDI_CANDOR_REQUEST(receive).operation == NULL) cancel_partner(receive);
   }
   return mpi_errno;
 }

@@ -18,12 +18,25 @@ static MPIR_Request* track(struct candor_operation* pending, MPIR_Comm* comm, vo
   return send;
 }
 
+inline int MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* comm, void* packed, MPIR_Request** request) {
+  struct candor_operation* pending = NULL;
+  MPIDI_CANDOR_LOCK();
+  const int mpi_errno = MPIDI_CANDOR_check(candor_send(MPIDI_CANDOR_transport, message, &pending));
+  if (pending != NULL) {
+    *request = track(pending, comm, packed);
+  } else {
+    if (packed != NULL) MPL_free(packed);
+    *request = MPIR_Request_create_complete(MPIR_REQUEST_KIND__SEND);
+  }
+  MPIDI_CANDOR_UNLOCK();
+  return mpi_errno;
+}
+
 int MPIDI_CANDOR_isend(const void* buf, MPI_Aint count, MPI_Datatype datatype, int rank, int tag,
                        MPIR_Comm* comm, int attr, MPIR_Request** request) {
   const MPIDI_CANDOR_bytes_t bytes = MPIDI_CANDOR_bytes(buf, count, datatype);
   void* packed = NULL;
-  int mpi_errno =
-      bytes.contiguous ? MPI_SUCCESS : MPIDI_CANDOR_pack(buf, count, datatype, bytes.size, &packed);
+  const int mpi_errno = bytes.contiguous ? MPI_SUCCESS : MPIDI_CANDOR_pack(buf, count, datatype, bytes.size, &packed);
   const struct candor_message message = {
       .peer = MPIDI_CANDOR_peer(comm, rank),
       .envelope = {comm->context_id + MPIR_PT2PT_ATTR_CONTEXT_OFFSET(attr), comm->rank, tag},
@@ -32,18 +45,7 @@ int MPIDI_CANDOR_isend(const void* buf, MPI_Aint count, MPI_Datatype datatype, i
       .blocking = (attr & MPIR_PT2PT_ATTR_BLOCKING) != 0,
       .data = bytes.contiguous ? bytes.start : packed,
       .size = bytes.size};
-  struct candor_operation* pending = NULL;
-
-  MPIDI_CANDOR_LOCK();
-  if (likely(mpi_errno == MPI_SUCCESS)) {
-    mpi_errno = MPIDI_CANDOR_check(candor_send(MPIDI_CANDOR_transport, &message, &pending));
-  }
-  if (pending != NULL) {
-    *request = track(pending, comm, packed);
-  } else {
-    if (packed != NULL) MPL_free(packed);
-    *request = MPIR_Request_create_complete(MPIR_REQUEST_KIND__SEND);
-  }
-  MPIDI_CANDOR_UNLOCK();
+  if (likely(mpi_errno == MPI_SUCCESS)) return MPIDI_CANDOR_send(&message, comm, packed, request);
+  MPL_free(packed);
   return mpi_errno;
 }

@@ -31,11 +31,15 @@ static inline int MPIDI_CANDOR_check_operation(const struct candor_error* error)
                                  error->text);
 }
 
+static inline int MPIDI_CANDOR_peer_at(int table, int index) {
+  return likely(table == 0) ? index : MPIDIU_get_av(table, index).netmod.candor.peer;
+}
+
 static inline int MPIDI_CANDOR_peer(MPIR_Comm* comm, int rank) {
   int table = 0;
   int peer = 0;
   MPIDIU_comm_rank_to_pid(comm, rank, &peer, &table);
-  return peer;
+  return MPIDI_CANDOR_peer_at(table, peer);
 }
 
 /* Whether the launcher knows that `peer` has died; false under one that cannot say. It is a round
@@ -68,6 +72,11 @@ int MPIDI_CANDOR_pack(const void* buffer, MPI_Aint count, MPI_Datatype datatype,
 /* Yaksa reads whole elements. If `*data` is not aligned for them, it is moved to `*copy`. */
 int MPIDI_CANDOR_align(const void** data, size_t size, void** copy);
 
+/* Frees `packed` when the send is over. */
+int MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* comm, void* packed, MPIR_Request** request);
+/* The caller holds the lock. */
+int MPIDI_CANDOR_receive(const struct candor_envelope* pattern, int peer, void* buf, MPI_Aint count, MPI_Datatype datatype, MPIR_Comm* comm, MPIR_Request** request);
+
 /* The members of struct candor_host. */
 void MPIDI_CANDOR_deliver(void* request, const struct candor_status* status, const void* data);
 struct candor_space MPIDI_CANDOR_place(void* request, const struct candor_status* status);
@@ -78,7 +87,14 @@ struct candor_space MPIDI_CANDOR_place_active(int handler, void* header, size_t 
 void MPIDI_CANDOR_placed_active(void* request, const struct candor_status* status);
 void MPIDI_CANDOR_sent_active(void* request, const struct candor_error* error);
 
+void MPIDI_CANDOR_accessed(void* request, const struct candor_error* error);
+
 void MPIDI_CANDOR_abort_job(int exit_code, const char* why);
+/* In place of MPIDI_CANDOR_am_send, for the message of MPI_Abort. */
+int MPIDI_CANDOR_send_abort(int rank, MPIR_Comm* comm, const int* exit_code, MPIR_Request* request);
+/* Ends this rank if such a message has come. */
+void MPIDI_CANDOR_heed_abort(void);
+
 bool MPIDI_CANDOR_returns_errors(void);
 uint64_t MPIDI_CANDOR_local_moves(void);
 void MPIDI_CANDOR_name_envelope(const struct candor_envelope* envelope, char* text, size_t size);

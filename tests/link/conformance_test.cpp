@@ -136,7 +136,7 @@ TEST_F(Verbs, ReadsFinishInOrderWithoutTheTargetsHelp) {
   const auto writable = pin(a, target, regcache::Access::local_write);
   std::vector<uint64_t> tokens;
   for (size_t at = 0; at < source.size(); at += piece) {
-    a.connection->rdma()->read({std::span(target).subspan(at, piece), writable.local_key(),
+    a.connection->rdma()->start({std::span(target).subspan(at, piece), writable.local_key(),
                                 reinterpret_cast<uintptr_t>(&source[at]), readable.remote_key(),
                                 tokens.emplace_back(at)});
   }
@@ -148,7 +148,7 @@ TEST_F(Verbs, ReadsFinishInOrderWithoutTheTargetsHelp) {
 TEST_F(Verbs, ARefusedReadIsReportedWithItsArguments) {
   Buffer target(100);
   const auto writable = pin(a, target, regcache::Access::local_write);
-  a.connection->rdma()->read({target, writable.local_key(), 0x1000, 0xbad, 0});
+  a.connection->rdma()->start({target, writable.local_key(), 0x1000, 0xbad, 0});
   ASSERT_TRUE(run_until([&] { return a.failure.has_value(); }));
   EXPECT_THAT(a.failure->step, HasSubstr("a read of 0x1000+100 with key 0xbad"));
   EXPECT_THAT(a.failure->step, HasSubstr("status 10"));

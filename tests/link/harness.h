@@ -25,7 +25,7 @@ class RecordingStream final : public Stream {
   Landing landing() const override { return {}; }
   void landed(size_t /*size*/) override {}
   void landing_vanished() override {}
-  void read_finished(uint64_t token) override { reads.push_back(token); }
+  void transfer_finished(uint64_t token) override { reads.push_back(token); }
   void needs_flush() override {}
   void loan_returned(void* owner) override { returned.push_back(owner); }
   void loan_vanished(void* owner) override { vanished.push_back(owner); }

@@ -1,0 +1,53 @@
+// Questions about windows go through the stream, which is quick. If the peer is slow to answer it
+// is probably computing, so they are then put to its service thread too.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "netmod/engine/packer.h"
+
+namespace candor::engine {
+
+class Questions {
+ public:
+  Questions(Surroundings& surroundings, Packer& packer)
+      : surroundings_(surroundings), packer_(packer) {}
+
+  // Returns its serial.
+  uint64_t ask(Peer& peer, Question question) {
+    question.serial = ++last_serial_;
+    open_[{peer.rank, question.serial}] = question;
+    impatience_.push_back({Clock::now() + patience, {peer.rank, question.serial}});
+    write_record(peer.outbox, question);
+    packer_.flush_soon(peer);
+    return question.serial;
+  }
+
+  // Nothing if it has been answered already.
+  std::optional<Question> close(const Peer& peer, uint64_t serial) {
+    const auto entry = open_.extract({peer.rank, serial});
+    return entry ? std::optional(entry.mapped()) : std::nullopt;
+  }
+
+  void progress() {
+    for (; !impatience_.empty(); impatience_.pop_front()) {
+      const auto& [time, key] = impatience_.front();
+      const auto open = open_.find(key);
+      if (open == open_.end()) continue;
+      if (Clock::now() < time || !surroundings_.ask_aside(key.first, open->second)) return;
+    }
+  }
+
+ private:
+  using Key = std::pair<int, uint64_t>;
+  static constexpr std::chrono::milliseconds patience{2};
+
+  Surroundings& surroundings_;
+  Packer& packer_;
+  uint64_t last_serial_ = 0;
+  std::map<Key, Question> open_;
+  std::deque<std::pair<Clock::time_point, Key>> impatience_;
+};
+
+}  // namespace candor::engine
