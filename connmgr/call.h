@@ -7,9 +7,12 @@ namespace candor::connmgr {
 
 // What every part of the control plane knows about this rank.
 struct Self {
+  Identity identity() const { return {job, rank}; }
+
   int rank = 0;
   int ranks = 0;
   std::string host;
+  uint64_t job = 0;
   Card card;
   std::vector<Interface> interfaces;
 };

@@ -6,7 +6,7 @@
 namespace candor::connmgr {
 
 // Changes whenever control messages, frames or records do.
-constexpr unsigned wire_version = 2;
+constexpr unsigned wire_version = 3;
 constexpr size_t longest_card = 199;
 
 // Two halves, so that whoever answers at a wrong address learns nothing that it can answer with.
@@ -23,6 +23,20 @@ struct Card {
   std::string local_name;  // never published; if it is set, calls go to that local socket
 };
 
+// Tells a process from those of every other job.
+struct Identity {
+  uint64_t job = 0;
+  int rank = 0;
+
+  auto operator<=>(const Identity&) const = default;
+};
+
+// What a process of another job needs to call this one.
+struct Name {
+  Identity identity;
+  Card card;
+};
+
 std::string host_name();
 
 // A card with a fresh token, for the calling process.
@@ -31,5 +45,8 @@ Result<Card> make_card();
 // Leaves out the last addresses if they do not fit.
 std::string encode(const Card& card);
 Result<Card> decode_card(const std::string& text);
+// Bytes rather than text, since MPI's port names are short.
+std::string encode(const Name& name, size_t longest);
+Result<Name> decode_name(std::string_view bytes);
 
 }  // namespace candor::connmgr

@@ -21,6 +21,9 @@ class RdmaEnd {
 
 class ConnectionOwner : public Warnings {
  public:
+  // A process of another job is given the next number. Nothing if there is no such rank.
+  virtual std::optional<int> number_of(const Identity& identity) = 0;
+
   // Empty if the user has ruled RDMA out.
   virtual Result<std::vector<Port>> ports() = 0;
   virtual bool has_adapter() const = 0;

@@ -17,11 +17,12 @@ Connector::Connector(ConnectContext context, Caps caps)
       reached_{context_.self.card.network_id},
       evictor_(context_.loop, pairs_, tally_, caps) {}
 
-void Connector::on_hello(std::unique_ptr<Channel> channel, const Hello& hello) {
-  const int peer = hello.from.rank;
-  if (peer < 0 || peer >= context_.self.ranks || peer == context_.self.rank) return;
+void Connector::on_hello(std::unique_ptr<Channel> channel, Hello hello) {
+  const auto peer = context_.owner.number_of(hello.from.identity);
+  if (!peer || *peer == context_.self.rank) return;
+  hello.from.rank = *peer;
   if (is_crowded() && !hello.parting && !hello.insistent) return channel->send(Busy{});
-  pair(peer).on_hello(std::move(channel), hello);
+  pair(*peer).on_hello(std::move(channel), hello);
 }
 
 void Connector::wind_down() {

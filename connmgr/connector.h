@@ -16,7 +16,7 @@ class Connector {
   Pair& pair(int peer) { return pairs_.try_emplace(peer, *this, peer).first->second; }
   const std::unordered_map<int, Pair>& pairs() const { return pairs_; }
   const Tally& tally() const { return tally_; }
-  void on_hello(std::unique_ptr<Channel> channel, const Hello& hello);
+  void on_hello(std::unique_ptr<Channel> channel, Hello hello);
 
   // From MPI_Finalize on, connections that work are left alone.
   void wind_down();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <variant>
 
+#include "connmgr/card.h"
 #include "connmgr/peer_state.h"
 #include "connmgr/rank_state.h"
 #include "connmgr/trouble.h"
@@ -18,7 +19,8 @@ struct Endpoint {
   uint32_t queue_pair = 0;
   uint32_t first_packet = 0;
   uint64_t proof_address = 0;
-  uint32_t proof_key = 0;
+  uint64_t proof_key = 0;
+  std::vector<uint8_t> name;  // only for libfabric
 };
 
 // How the last connection ended at one end.
@@ -29,11 +31,12 @@ struct Testimony {
 };
 
 struct Introduction {
-  int rank = 0;
+  Identity identity;
   std::string host;
   LinkChoice link = LinkChoice::automatic;
   Standing standing;
   Testimony testimony;
+  int rank = 0;  // as the hearer numbers its peers, so it is not sent
 };
 
 // The places in a pair of streams, once their connection has stopped.
@@ -99,8 +102,20 @@ struct Committed {
 
 struct Received {};  // answers a Report
 
-using ControlMessage = std::variant<Hello, Welcome, Busy, Propose, Accept, Refused, Commit,
-                                    Committed, Report, Received, Inquiry, RankState>;
+// A record of the engine's, or the answer to one, for a rank that is not reading its stream.
+struct Aside {
+  Identity from;
+  std::vector<uint8_t> record;
+};
+
+// Asks a rank of a job on one host to let other jobs call it. The answer has its card.
+struct Opening {
+  std::string card;
+};
+
+using ControlMessage =
+    std::variant<Hello, Welcome, Busy, Propose, Accept, Refused, Commit, Committed, Report,
+                 Received, Inquiry, RankState, Aside, Opening>;
 
 std::string encode(const ControlMessage& message);
 Result<ControlMessage> decode_message(std::string_view text);

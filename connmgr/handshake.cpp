@@ -9,6 +9,8 @@ using namespace std::chrono_literals;
 
 constexpr auto catch_up_deadline = 60s;
 
+bool rules_out_tcp(LinkChoice link) { return link == LinkChoice::verbs || link == LinkChoice::ofi; }
+
 Failure silent_proof(Failure failure, unsigned largest_packet, unsigned mtu) {
   failure.code = Code::path_failed;
   failure.cause =
@@ -139,7 +141,9 @@ void Handshake::note_failure(const Failure& failure) {
 
 Failure Handshake::about_peer(Failure failure) const {
   failure.during = context_.owner.operation_with(peer_.rank);
-  const std::string other = fmt::format("rank {} on {}", peer_.rank, peer_.host);
+  std::string other = fmt::format("rank {} on {}", peer_.rank, peer_.host);
+  if (peer_.identity.job != context_.self.job)
+    other += fmt::format(" (rank {} of its own job)", peer_.identity.rank);
   if (failure.peer.empty()) {
     failure.peer = path_ ? fmt::format("{}, by {}", other, describe(*path_)) : other;
   } else {
@@ -149,20 +153,27 @@ Failure Handshake::about_peer(Failure failure) const {
 }
 
 bool Handshake::is_strict() const {
-  return context_.settings.link == LinkChoice::verbs || peer_.link == LinkChoice::verbs;
+  return rules_out_tcp(context_.settings.link) || rules_out_tcp(peer_.link);
 }
 
 // The end that knows why RDMA failed makes the report; the other waits for the job to end.
 std::optional<Failure> Handshake::strictness_violation() const {
   if (!is_strict()) return std::nullopt;
-  if (failure_) {
-    Failure failure = *failure_;
-    failure.cause += "; CANDOR_LINK=verbs rules out TCP";
-    return failure;
+  const LinkChoice own = context_.settings.link;
+  const bool differ = own != peer_.link && (own == LinkChoice::tcp || own == LinkChoice::ofi ||
+                                            peer_.link == LinkChoice::ofi);
+  if (differ) {
+    const auto [first, second] =
+        std::minmax({std::string(name_of(own)), std::string(name_of(peer_.link))});
+    return about_peer(
+        {Code::config_mismatch, "comparing settings in the handshake",
+         fmt::format("some ranks have CANDOR_LINK={} and others CANDOR_LINK={}", first, second)});
   }
-  if (context_.settings.link != LinkChoice::tcp) return std::nullopt;
-  return about_peer({Code::config_mismatch, "comparing settings in the handshake",
-                     "some ranks have CANDOR_LINK=tcp and others CANDOR_LINK=verbs"});
+  if (!failure_) return std::nullopt;
+  Failure failure = *failure_;
+  failure.cause +=
+      fmt::format("; CANDOR_LINK={} rules out TCP", name_of(rules_out_tcp(own) ? own : peer_.link));
+  return failure;
 }
 
 void Handshake::finish(Carrier carrier, bool could_be_better) {
@@ -178,7 +189,9 @@ void Handshake::finish(Carrier carrier, bool could_be_better) {
     context_.log.trace("connected to rank {} over tcp", peer_.rank);
   } else if (carrier == Carrier::rdma) {
     context_.verdicts.record(peer_.host, {*path_, path_->mtu}, Clock::now());
-    context_.log.trace("connected to rank {} over verbs: {}", peer_.rank, describe(*path_));
+    context_.log.trace("connected to rank {} over {}: {}", peer_.rank,
+                       context_.settings.link == LinkChoice::ofi ? "ofi" : "verbs",
+                       describe(*path_));
     context_.owner.use_rdma(peer_.rank, epoch, std::move(rdma_));
   }
   report(carrier);
@@ -192,7 +205,7 @@ void Handshake::report(Carrier carrier) {
   const bool over_tcp = carrier == Carrier::tcp;
   if (trouble != nullptr && trouble->first_hand &&
       (!theirs.first_hand || trouble->refused.length != 0 ||
-       (theirs.refused.length == 0 && context_.self.rank < peer_.rank))) {
+       (theirs.refused.length == 0 && context_.self.identity() < peer_.identity))) {
     Failure failure = trouble->failure;
     failure.peer = theirs.text.empty() ? "it is running, and saw no failure" : theirs.text;
     failure.checked = key_account_;

@@ -105,8 +105,10 @@ void Pair::try_rdma_later() {
 
 Introduction Pair::introduction() const {
   const ConnectContext& context = connector_.context();
-  Introduction us{
-      context.self.rank, context.self.host, context.settings.link, {state_.epoch, state_.linked}};
+  Introduction us{context.self.identity(),
+                  context.self.host,
+                  context.settings.link,
+                  {state_.epoch, state_.linked}};
   if (trouble_) us.testimony = {trouble_->failure.step, trouble_->first_hand, trouble_->refused};
   return us;
 }
@@ -134,8 +136,9 @@ void Pair::on_answer(Result<Call::Answer> answer) {
   if (const auto* busy = std::get_if<Busy>(&answer->message)) {
     put_offs_ = std::min<uint8_t>(put_offs_ + 1, most_put_offs);
     apply(PeerEvent::busy, {busy->epoch});
-  } else if (const auto* welcome = std::get_if<Welcome>(&answer->message);
-             welcome != nullptr && welcome->from.rank == peer_) {
+  } else if (auto* welcome = std::get_if<Welcome>(&answer->message);
+             welcome != nullptr && context.owner.number_of(welcome->from.identity) == peer_) {
+    welcome->from.rank = peer_;
     apply(PeerEvent::welcome, welcome->from.standing);
     Leader::Orders orders{.parting = parting_,
                           .avoid_rdma = !state_.linked && fruitless_ >= most_fruitless,
@@ -155,7 +158,7 @@ void Pair::on_answer(Result<Call::Answer> answer) {
 void Pair::on_hello(std::unique_ptr<Channel> channel, const Hello& hello) {
   if (state_.phase == Phase::failed) return channel->send(Refused{});
   // A call that is still waiting for its turn competes with nothing.
-  const bool yields = peer_ < connector_.context().self.rank || !call_;
+  const bool yields = hello.from.identity < connector_.context().self.identity() || !call_;
   if (apply(yields ? PeerEvent::hello_from_lower_rank : PeerEvent::hello_from_higher_rank,
             hello.from.standing) != PeerAction::follow) {
     return channel->send(Busy{state_.epoch});

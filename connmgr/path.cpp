@@ -18,7 +18,7 @@ constexpr int usual_ipv4_prefix_bits = 96 + 24;
 constexpr int first_scif_lid = 1000;
 
 // Better kinds come first. From `v2_link_local` on, the addresses do not show that a way exists.
-enum class Reach { scif, ib_subnet, v2_ipv4, v2_ipv6, v2_link_local, v1, ib_routed };
+enum class Reach { ofi, scif, ib_subnet, v2_ipv4, v2_ipv6, v2_link_local, v1, ib_routed };
 
 // Lower is better, and earlier members count for more.
 struct Merit {
@@ -49,6 +49,7 @@ std::optional<Reach> reach(const PortAddress& from, const PortAddress& to) {
   const IpAddress theirs{to.gid};
   if (from.fabric != to.fabric) return std::nullopt;
   switch (from.fabric) {
+    case Fabric::ofi: return Reach::ofi;
     case Fabric::roce_v1: return Reach::v1;
     case Fabric::infiniband:
       return shared_bits(ours, theirs) >= subnet_prefix_bits ? Reach::ib_subnet : Reach::ib_routed;
@@ -145,6 +146,7 @@ tl::expected<std::map<Reach, Candidate>, Refusal> pair_ports(const Port& local,
 }
 
 std::string describe(const PathEnd& end) {
+  if (end.address.fabric == Fabric::ofi) return end.device;
   std::string address = fmt::format("LID {}", end.lid);
   if (end.address.fabric == Fabric::scif) {
     address = fmt::format("SCIF node {}, {}", end.lid - first_scif_lid, address);
@@ -206,7 +208,7 @@ std::string describe(const Port& port) {
 }
 
 std::string describe(const Path& path) {
-  constexpr std::array fabrics{"InfiniBand", "RoCE v1", "RoCE v2", "SCIF"};
+  constexpr std::array fabrics{"InfiniBand", "RoCE v1", "RoCE v2", "SCIF", "libfabric"};
   return fmt::format("{} to {}, {}, MTU {}", describe(path.local), describe(path.remote),
                      fabrics[static_cast<size_t>(path.local.address.fabric) % fabrics.size()],
                      path.mtu);

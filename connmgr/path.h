@@ -8,7 +8,7 @@
 
 namespace candor::connmgr {
 
-enum class Fabric : uint8_t { infiniband, roce_v1, roce_v2, scif };
+enum class Fabric : uint8_t { infiniband, roce_v1, roce_v2, scif, ofi };
 
 struct PortAddress {
   Fabric fabric = Fabric::infiniband;

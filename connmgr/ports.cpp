@@ -67,8 +67,10 @@ Result<std::vector<PartitionKey>> read_pkeys(const verbs::Device& device, uint8_
 Result<> check_device(const verbs::Device& device) {
   const bool plain = device.context()->device->transport_type == IBV_TRANSPORT_IB;
   if ((plain || is_scif(device)) && read_depth(device) > 0) return {};
-  return fail(Code::no_rdma, "examining each adapter",
-              device.name() + " has no plain reliable connections with RDMA read");
+  Failed refusal = fail(Code::no_rdma, "examining each adapter",
+                        device.name() + " has no plain reliable connections with RDMA read");
+  refusal.value().fix = verbs::use_libfabric;
+  return refusal;
 }
 
 Result<PortFacts> read_port(const verbs::Device& device, uint8_t number, const Settings& settings,

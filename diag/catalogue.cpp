@@ -68,6 +68,11 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "(user) check the job's limits with 'ulimit -a', and the host's free memory",
      "A call for memory, a descriptor, a port, a thread or one of the adapter's queues failed. The "
      "report's step shows the call and its arguments."},
+    {Code::outside_window, "outside-window", "a put or get reaches outside its window",
+     "(programmer) check the displacement, its unit, and the size that the target gave its window",
+     "The target of a contiguous MPI_Put or MPI_Get found that some of the bytes are not in the "
+     "window, or are not attached to a dynamic one. Candor refuses to touch them, where other MPI "
+     "libraries may overwrite the target's memory."},
     {Code::path_failed, "path-failed", "RDMA does not work between two ranks",
      "(administrator) test the two ports with 'ibv_rc_pingpong'; (user) choose another with "
      "CANDOR_DEVICE or CANDOR_GID_INDEX",

@@ -20,6 +20,7 @@ enum class Code {
   no_rdma,
   no_subnet_manager,
   out_of_resources,
+  outside_window,
   path_failed,
   peer_died,
   peer_silent,

@@ -21,9 +21,8 @@ std::vector<std::string> split(const std::string& text, const char* separators) 
 }
 
 // Enumerators are numbered in the order of their `names`.
-template <typename Enum>
-bool parse_choice(const std::string& text, std::initializer_list<std::string_view> names,
-                  Enum& into) {
+template <typename Enum, typename Names = std::initializer_list<std::string_view>>
+bool parse_choice(const std::string& text, const Names& names, Enum& into) {
   const auto* found = std::ranges::find(names, to_lower_copy(text));
   if (found == names.end()) return false;
   into = static_cast<Enum>(found - names.begin());
@@ -94,11 +93,9 @@ bool parse_mute(const std::string& text, Settings& into) {
 using Text = const std::string&;
 
 constexpr auto specs = std::to_array<SettingSpec>({
-    {"CANDOR_LINK", "auto, verbs or tcp", "auto",
+    {"CANDOR_LINK", "auto, verbs, tcp or ofi", "auto",
      "The link between hosts. Anything but auto is strict: that link or an error.",
-     [](Text text, Settings& s) {
-       return parse_choice(text, {"auto", "verbs", "tcp"}, s.link);
-     }},
+     [](Text text, Settings& s) { return parse_choice(text, link_names, s.link); }},
     {"CANDOR_DEVICE", "name[:port],... with a leading ^ to exclude", "every active port",
      "The RDMA ports to use, best first.",
      [](Text text, Settings& s) { return parse_selection(text, s.devices); }},

@@ -1,6 +1,7 @@
 // The settings that users and sites can change, and the one table that defines them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -14,12 +15,17 @@
 
 namespace candor {
 
-enum class LinkChoice { automatic, verbs, tcp };
+enum class LinkChoice { automatic, verbs, tcp, ofi };
 enum class BufferCheck { ends, buffers };
 enum class Switch { off, on };
 enum class StallAction { warn, abort };
 enum class Singletons { refuse, allow };
 enum class LogLevel { quiet, warn, info, trace };
+
+constexpr std::array link_names{"auto", "verbs", "tcp", "ofi"};
+inline const char* name_of(LinkChoice link) {
+  return link_names[static_cast<size_t>(link) % link_names.size()];
+}
 
 // A list such as "mlx5_0,mlx5_1:2" or "^docker0".
 struct Selection {

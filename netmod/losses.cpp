@@ -15,7 +15,7 @@ void Losses::attend(Switchboard& switchboard) {
     const Loss& loss = losses_.at(peer);
     engine_.fail_operations(engine_.peer(peer), loss.error);
     if (!loss.matters) continue;
-    if (first_error_ == nullptr) first_error_ = loss.error.text;
+    if (first_error_ == nullptr && peer < rank_.self.ranks) first_error_ = loss.error.text;
     // A small send has long finished, so the job might otherwise hang without a failed request.
     if (!rank_.host.returns_errors()) reporter_.fail_progress(loss.text);
   }

@@ -18,7 +18,7 @@ class Losses {
   // On the application's thread, after the engine's progress, so that a peer's last words count.
   void attend(Switchboard& switchboard);
 
-  // The text of the first loss that mattered, or null.
+  // The text of the first loss of one of this job's ranks that mattered, or null.
   const char* first_error() const { return first_error_; }
 
  private:

@@ -3,6 +3,16 @@
 #include <fmt/format.h>
 
 namespace candor {
+namespace {
+
+// A lone rank's id is only its process's, which can recur on another host.
+uint64_t job_number(const std::string& id, int ranks) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  return std::hash<std::string>()(
+      ranks > 1 ? id : fmt::format("{} {} {}", id, connmgr::host_name(), now));
+}
+
+}  // namespace
 
 Rank::Rank(const candor_job& facts, const candor_host& callbacks, LoadedSettings loaded)
     : host(callbacks),
@@ -13,7 +23,7 @@ Rank::Rank(const candor_job& facts, const candor_host& callbacks, LoadedSettings
       uses_shared_memory(facts.uses_shared_memory),
       threads_call_at_once(facts.threads_call_at_once),
       relatives(connmgr::find_relatives(facts.rank, std::span(facts.host_of_rank, facts.ranks))),
-      self{facts.rank, facts.ranks, connmgr::host_name()} {}
+      self{facts.rank, facts.ranks, connmgr::host_name(), job_number(job, facts.ranks)} {}
 
 Result<connmgr::Card> Rank::fetch_card(int peer) const {
   std::array<char, CANDOR_CARD_SIZE> card{};

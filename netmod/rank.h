@@ -11,6 +11,7 @@ namespace candor {
 struct Rank {
   Rank(const candor_job& facts, const candor_host& callbacks, LoadedSettings loaded);
 
+  bool is_on_one_host() const { return std::ssize(relatives.host_mates) == self.ranks; }
   // Only on the application's thread.
   Result<connmgr::Card> fetch_card(int peer) const;
 
@@ -25,6 +26,7 @@ struct Rank {
   const bool uses_shared_memory;
   const bool threads_call_at_once;
   const connmgr::Relatives relatives;
+  bool meets_other_jobs = false;
   connmgr::Self self;
   connmgr::CoreLock lock;
   std::unique_ptr<connmgr::EventLoop> loop;

@@ -4,40 +4,49 @@
 
 #include "connmgr/socket.h"
 #include "diag/flight_recorder.h"
+#include "netmod/link/ofi_link.h"
+#include "netmod/link/rdma_link.h"
 
 namespace candor {
 namespace {
 
 int at_most_int(size_t value) { return static_cast<int>(std::min<size_t>(value, INT32_MAX)); }
 
+Result<std::unique_ptr<link::RdmaLink>> open_rdma_link(Rank& rank, Warnings& warnings) {
+  const Settings& settings = rank.settings.values;
+  const std::vector<int>& mates = rank.relatives.host_mates;
+  const link::RdmaLink::Surroundings surroundings{settings, at_most_int(mates.size()), *rank.loop,
+                                                  warnings, rank.log};
+  if (settings.link == LinkChoice::tcp) return nullptr;
+  if (settings.link == LinkChoice::ofi) return link::OfiLink::create(surroundings);
+  auto hardware =
+      connmgr::Hardware::open(settings, std::ranges::find(mates, rank.self.rank) - mates.begin());
+  CANDOR_TRY(hardware);
+  return std::make_unique<link::VerbsLink>(std::move(*hardware), surroundings);
+}
+
 }  // namespace
 
 Switchboard::Switchboard(Rank& rank, engine::Engine& engine, engine::Surroundings& surroundings)
     : rank_(rank), engine_(engine), surroundings_(surroundings) {
   const Settings& settings = rank.settings.values;
-  const std::vector<int>& mates = rank.relatives.host_mates;
   engine.add_link(tcp_);
-  if (settings.link != LinkChoice::tcp) {
-    const auto turn = std::ranges::find(mates, rank.self.rank) - mates.begin();
-    if (auto hardware = connmgr::Hardware::open(settings, turn)) {
-      engine.add_link(verbs_.emplace(
-          std::move(*hardware), link::VerbsLink::Surroundings{settings, at_most_int(mates.size()),
-                                                              *rank.loop, surroundings, rank.log}));
-    } else {
-      no_ports_ = Failed(hardware.error());
-    }
+  if (auto opened = open_rdma_link(rank, surroundings); !opened) {
+    no_ports_ = Failed(opened.error());
+  } else if (*opened) {
+    engine.add_link(*(rdma_ = std::move(*opened)));
   }
   // Two ranks that call each other at once briefly hold two sockets.
   const size_t sockets = connmgr::make_room_for_sockets(2 * static_cast<size_t>(rank.self.ranks));
   connector_.emplace(connmgr::ConnectContext{*rank.loop, rank.self, settings, rank.log, *this},
                      connmgr::Caps{.all = at_most_int(settings.max_connections.value_or(INT32_MAX)),
-                                   .rdma = verbs_ ? verbs_->most_connections() : INT32_MAX,
+                                   .rdma = rdma_ ? rdma_->most_connections() : INT32_MAX,
                                    .tcp = at_most_int(sockets)});
 }
 
 // The adapter lets go of users' buffers before the engine's leases on them end.
 void Switchboard::disconnect() {
-  if (verbs_) verbs_->disconnect();
+  if (rdma_) rdma_->disconnect();
   connector_.reset();
 }
 
@@ -48,6 +57,36 @@ Result<connmgr::Pair*> Switchboard::pair_with_card(int peer) {
     pair.learn_card(std::move(card));
     return &pair;
   });
+}
+
+std::optional<int> Switchboard::number_of(const connmgr::Identity& identity) {
+  if (identity.job == rank_.self.job) {
+    return identity.rank >= 0 && identity.rank < rank_.self.ranks ? std::optional(identity.rank)
+                                                                  : std::nullopt;
+  }
+  const auto [entry, is_new] = numbers_.try_emplace(identity);
+  if (!is_new) return entry->second;
+  foreigners_.push_back(identity);
+  entry->second = engine_.add_foreigner();
+  rank_.log.info("rank {} of another job is rank {} here", identity.rank, entry->second);
+  return entry->second;
+}
+
+connmgr::Identity Switchboard::identity_of(int peer) const {
+  return peer < rank_.self.ranks ? connmgr::Identity{rank_.self.job, peer}
+                                 : foreigners_.at(peer - rank_.self.ranks);
+}
+
+bool Switchboard::part_from_other_jobs() {
+  bool parted = true;
+  for (const auto& [identity, peer] : numbers_) {
+    connmgr::Pair& pair = connector_->pair(peer);
+    if (pair.state().linked && !plugs_.at(peer).link->can_resume()) continue;
+    if (pair.state().linked && pair.state().phase == connmgr::Phase::quiet) pair.part();
+    parted &=
+        pair.state().phase == connmgr::Phase::quiet || pair.state().phase == connmgr::Phase::failed;
+  }
+  return parted;
 }
 
 void Switchboard::call(int peer) {
@@ -75,7 +114,7 @@ void Switchboard::challenge(int peer) {
 }
 
 void Switchboard::check_links() {
-  if (verbs_) verbs_->check();
+  if (rdma_) rdma_->check();
 }
 
 std::string Switchboard::operation_with(int peer) {
@@ -100,14 +139,18 @@ std::string Switchboard::describe_choice() {
   std::string reason = "it is the best usable port by CANDOR_DEVICE, fabric, speed and distance";
   if (found->size() == 1) reason = "it is the only usable port";
   if (equals > 1) reason = fmt::format("ranks take turns among {} equal ports", equals);
+  if (rank_.settings.values.link == LinkChoice::ofi) {
+    return fmt::format("ofi with {}, because CANDOR_LINK=ofi; calls go through {}",
+                       found->front().device, addresses);
+  }
   return fmt::format("verbs on {}, because {}; calls go through {}", describe(found->front()),
                      reason, addresses);
 }
 
 Result<std::unique_ptr<connmgr::RdmaEnd>> Switchboard::open_rdma(int peer,
                                                                  const connmgr::Path& path) {
-  if (!verbs_) return fail(Code::protocol_error, "opening a path", "this rank offered no port");
-  return verbs_->open(engine_.peer(peer), path);
+  if (!rdma_) return fail(Code::protocol_error, "opening a path", "this rank offered no port");
+  return rdma_->open(engine_.peer(peer), path);
 }
 
 std::optional<connmgr::Trouble> Switchboard::stop(int peer) {
@@ -134,6 +177,10 @@ connmgr::Position Switchboard::position(int peer) {
 Result<bool> Switchboard::catch_up(int peer, const connmgr::Position& theirs) {
   engine::Peer& other = engine_.peer(peer);
   const auto plug = plugs_.find(peer);
+  if (plug != plugs_.end() && !plug->second.link->can_resume()) {
+    return fail(Code::link_lost, "resuming the stream",
+                "libfabric failed a request, and its connections cannot be replaced");
+  }
   const bool more_may_come = plug != plugs_.end() && plug->second.connection->take_rest();
   if (other.received < theirs.kept_from) {
     if (more_may_come) return false;
@@ -150,7 +197,7 @@ void Switchboard::use_rdma(int peer, uint32_t epoch, std::unique_ptr<connmgr::Rd
   ++counters.rdma_connections;
   flight::note("connection {} to rank {} is queue pair {:#x}", epoch, peer,
                end->endpoint().queue_pair);
-  plug_in(peer, epoch, *verbs_, verbs_->adopt(std::move(end)));
+  plug_in(peer, epoch, *rdma_, rdma_->adopt(std::move(end)));
 }
 
 Result<> Switchboard::use_tcp(int peer, uint32_t epoch, Descriptor socket) {
@@ -175,9 +222,11 @@ void Switchboard::dispose(int peer) {
 
 connmgr::ConnectionOwner::Use Switchboard::use_of(int peer) {
   const engine::Peer& other = engine_.peer(peer);
-  return {other.received + other.outbox.released(), other.is_linked() ||
-                                                        engine::Engine::is_transferring(other) ||
-                                                        engine::Sender::has_offers(other)};
+  const auto plug = plugs_.find(peer);
+  const bool irreplaceable = plug != plugs_.end() && !plug->second.link->can_resume();
+  return {other.received + other.outbox.released() + other.bytes_accessed,
+          irreplaceable || other.is_linked() || engine::Engine::is_transferring(other) ||
+              engine::Sender::has_offers(other)};
 }
 
 }  // namespace candor

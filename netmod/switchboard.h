@@ -3,8 +3,8 @@
 
 #include "connmgr/connector.h"
 #include "netmod/engine/engine.h"
+#include "netmod/link/rdma_link.h"
 #include "netmod/link/tcp_link.h"
-#include "netmod/link/verbs_link.h"
 #include "netmod/rank.h"
 
 namespace candor {
@@ -20,6 +20,12 @@ class Switchboard final : private connmgr::ConnectionOwner {
   // Fetches the peer's card if need be, which only the application's thread may cause.
   Result<connmgr::Pair*> pair_with_card(int peer);
 
+  std::optional<int> number_of(const connmgr::Identity& identity) override;
+  connmgr::Identity identity_of(int peer) const;
+  // Other jobs outlive this one, so its connections to them are closed in order. True once they
+  // are.
+  bool part_from_other_jobs();
+
   void call(int peer);
   void replace_connection(int peer);
   void give_up(int peer, const Failure& failure);
@@ -29,7 +35,7 @@ class Switchboard final : private connmgr::ConnectionOwner {
   void check_links();
 
   std::string operation_with(int peer) override;
-  size_t registered_bytes() const { return verbs_ ? verbs_->registered_bytes() : 0; }
+  size_t registered_bytes() const { return rdma_ ? rdma_->registered_bytes() : 0; }
   // The link, device and addresses that this rank prefers, and why.
   std::string describe_choice();
 
@@ -43,10 +49,8 @@ class Switchboard final : private connmgr::ConnectionOwner {
   void warn(const Failure& failure, const std::string& now) override {
     surroundings_.warn(failure, now);
   }
-  Result<std::vector<connmgr::Port>> ports() override {
-    return verbs_ ? verbs_->ports() : no_ports_;
-  }
-  bool has_adapter() const override { return verbs_.has_value(); }
+  Result<std::vector<connmgr::Port>> ports() override { return rdma_ ? rdma_->ports() : no_ports_; }
+  bool has_adapter() const override { return rdma_ != nullptr; }
   Result<std::unique_ptr<connmgr::RdmaEnd>> open_rdma(int peer, const connmgr::Path& path) override;
   std::optional<connmgr::Trouble> stop(int peer) override;
   std::string account_for(int peer, const connmgr::RefusedRead& read) override;
@@ -67,9 +71,11 @@ class Switchboard final : private connmgr::ConnectionOwner {
   engine::Engine& engine_;
   engine::Surroundings& surroundings_;
   link::TcpLink tcp_;
-  std::optional<link::VerbsLink> verbs_;
-  Result<std::vector<connmgr::Port>> no_ports_;  // why there is no verbs link, unless by choice
+  std::unique_ptr<link::RdmaLink> rdma_;
+  Result<std::vector<connmgr::Port>> no_ports_;  // why there is no RDMA link, unless by choice
   std::unordered_map<int, Plug> plugs_;
+  std::map<connmgr::Identity, int> numbers_;  // of other jobs' processes
+  std::vector<connmgr::Identity> foreigners_;
   std::optional<connmgr::Connector> connector_;
 };
 

@@ -14,6 +14,9 @@ namespace {
 
 using Guard = connmgr::CoreLock::Application;
 
+// For peers that may be stopped, or gone.
+constexpr std::chrono::seconds longest_parting{3};
+
 }  // namespace
 
 Transport::Transport(const candor_job& job, const candor_host& host, LoadedSettings settings)
@@ -34,7 +37,7 @@ const char* Transport::open(std::string& card) {
     return reporter_.printed_error();
   }
   if (const auto opened = open_parts(); !opened) return reporter_.fail_alone(opened.error());
-  card = listener_ ? encode(rank_.self.card) : "none";
+  card = !listeners_.empty() ? encode(rank_.self.card) : "none";
   return nullptr;
 }
 
@@ -46,11 +49,8 @@ Result<> Transport::open_parts() {
   const LoadedSettings& settings = rank_.settings;
   const bool has_complaint = !settings.bad_values.empty() || !settings.unknown_names.empty();
   if (rank_.uses_network || (has_complaint && rank_.self.ranks > 1))
-    CANDOR_TRY(open_control_port());
-  if (rank_.uses_network) switchboard_.emplace(rank_, engine_, static_cast<Surroundings&>(*this));
-  Switchboard* switchboard = switchboard_ ? &*switchboard_ : nullptr;
-  survey_.emplace(rank_, engine_, pulse_, switchboard);
-  vigil_.emplace(rank_, pulse_, *survey_, reporter_, losses_, switchboard);
+    CANDOR_TRY(open_control_port(rank_.is_on_one_host()));
+  assemble(rank_.uses_network);
 
   // The job can run without being open to `candor status`.
   const auto cannot_listen = [this](const Failure& failure) {
@@ -59,7 +59,7 @@ Result<> Transport::open_parts() {
   local_listener_.emplace(
       *rank_.loop, connmgr::Token{}, connmgr::is_trusted_caller,
       [this](auto channel, const connmgr::ControlMessage& first) {
-        if (std::holds_alternative<connmgr::Inquiry>(first)) on_call(std::move(channel), first);
+        if (!std::holds_alternative<connmgr::Hello>(first)) on_call(std::move(channel), first);
       },
       cannot_listen);
   connmgr::listen_locally(connmgr::local_name(rank_.job, rank_.self.rank))
@@ -68,26 +68,35 @@ Result<> Transport::open_parts() {
   return {};
 }
 
-Result<> Transport::open_control_port() {
+void Transport::assemble(bool with_network) {
+  if (with_network) {
+    switchboard_.emplace(rank_, engine_, static_cast<Surroundings&>(*this));
+    asides_.emplace(rank_, engine_, *switchboard_);
+  }
+  Switchboard* switchboard = with_network ? &*switchboard_ : nullptr;
+  survey_.emplace(rank_, engine_, pulse_, switchboard);
+  vigil_.emplace(rank_, pulse_, *survey_, reporter_, losses_, switchboard);
+}
+
+Result<> Transport::open_control_port(bool loopback_only) {
   connmgr::Self& self = rank_.self;
   const Settings& settings = rank_.settings.values;
   std::vector<Failure>& bad_values = rank_.settings.bad_values;
-  const bool one_host = std::ssize(rank_.relatives.host_mates) == self.ranks;
-  auto card = connmgr::make_card();
+  auto card = listeners_.empty() ? connmgr::make_card() : self.card;
   CANDOR_TRY(card);
   auto interfaces = connmgr::list_interfaces();
   CANDOR_TRY(interfaces);
-  auto listening = connmgr::listen_on(settings.port_range, one_host);
+  auto listening = connmgr::listen_on(settings.port_range, loopback_only);
   if (!listening && settings.port_range.low != 0) {
     // The job will not start, but any port lets its ranks merge their complaints first.
     bad_values.push_back(listening.error());
-    listening = connmgr::listen_on({}, one_host);
+    listening = connmgr::listen_on({}, loopback_only);
   }
   CANDOR_TRY(listening);
 
   self.card = *card;
   self.card.port = listening->port;
-  if (!one_host) {
+  if (!loopback_only) {
     self.interfaces = *interfaces;
     self.card.addresses = addresses_to_publish(*interfaces, settings.interfaces);
     if (self.card.addresses.empty() && !settings.interfaces.items.empty()) {
@@ -96,16 +105,16 @@ Result<> Transport::open_control_port() {
            "CANDOR_IFACE leaves no interface that is up and can reach another host"});
     }
   }
-  reporter_.join_tree();
-  listener_.emplace(
+  if (reporter_.tree() == nullptr) reporter_.join_tree();
+  listeners_.emplace_back(
       *rank_.loop, self.card.token, nullptr,
       [this](auto channel, const auto& first) { on_call(std::move(channel), first); },
       [this](const Failure& failure) { reporter_.fail(failure); });
-  return listener_->start(std::move(listening->socket));
+  return listeners_.back().start(std::move(listening->socket));
 }
 
 const char* Transport::start() {
-  if (listener_) meet_relatives();
+  if (!listeners_.empty()) meet_relatives();
   if (switchboard_ && rank_.settings.values.log >= LogLevel::info &&
       rank_.relatives.host_mates.front() == rank_.self.rank) {
     rank_.log.info("{} uses {}", rank_.self.host, switchboard_->describe_choice());
@@ -148,9 +157,25 @@ const char* Transport::close(bool collective) {
   if (error == nullptr) error = losses_.first_error();
   if (error != nullptr) return error;
   with_engine([](engine::Engine& engine) { engine.expect_departures(); });
+  const auto deadline = connmgr::Clock::now() + longest_parting;
+  progress_until([&] {
+    return !switchboard_ || switchboard_->part_from_other_jobs() ||
+           connmgr::Clock::now() > deadline;
+  });
   error = collective ? meet_others() : nullptr;
   with_engine([this](engine::Engine& /*engine*/) { sum_up(); });
   return error;
+}
+
+const char* Transport::settle(bool leaving) {
+  with_engine(
+      [leaving](engine::Engine& engine) { leaving ? engine.say_goodbye() : engine.flush_all(); });
+  const auto deadline = connmgr::Clock::now() + longest_parting;
+  // A rank that has been told to exit may have gone already.
+  if (leaving) with_engine([](engine::Engine& engine) { engine.expect_departures(); });
+  const char* error =
+      progress_until([&] { return engine_.is_settled() || connmgr::Clock::now() > deadline; });
+  return error != nullptr ? error : reporter_.printed_error();
 }
 
 // PMI's barrier makes no progress, and other ranks may still need ours, so it waits on a thread.
@@ -165,8 +190,7 @@ const char* Transport::meet_others() {
 }
 
 // Sleeps between polls, since ranks that are still computing may need the core.
-template <typename Done>
-const char* Transport::progress_until(Done done) {
+const char* Transport::progress_until(const std::function<bool()>& done) {
   using namespace std::chrono_literals;
   for (auto pause = 0us;; pause = std::min(pause + pause / 8 + 1us, 2000us)) {
     bool progressed = false;
@@ -201,12 +225,18 @@ void Transport::sum_up() const {
 
 void Transport::on_call(std::unique_ptr<connmgr::Channel> channel,
                         const connmgr::ControlMessage& first) {
-  if (const auto* report = std::get_if<Report>(&first)) {
+  if (const auto* report = std::get_if<Report>(&first); report && reporter_.tree()) {
     reporter_.tree()->on_report(std::move(channel), *report);
   } else if (const auto* inquiry = std::get_if<connmgr::Inquiry>(&first)) {
     local_listener_->answer(std::move(channel), survey_->answer(*inquiry));
   } else if (const auto* hello = std::get_if<connmgr::Hello>(&first); hello && switchboard_) {
     switchboard_->connector().on_hello(std::move(channel), *hello);
+  } else if (const auto* aside = std::get_if<connmgr::Aside>(&first); aside && asides_) {
+    asides_->answer(*channel, *aside);
+  } else if (std::holds_alternative<connmgr::Opening>(first)) {
+    const auto opened = open_to_other_jobs();
+    if (!opened) print_error(opened.error());
+    channel->send(connmgr::Opening{opened ? encode(rank_.self.card) : ""});
   }
 }
 

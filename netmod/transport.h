@@ -2,6 +2,7 @@
 #pragma once
 
 #include "connmgr/listener.h"
+#include "netmod/asides.h"
 #include "netmod/idler.h"
 #include "netmod/vigil.h"
 
@@ -16,6 +17,9 @@ class Transport final : private engine::Surroundings {
   const char* open(std::string& card);
   const char* start();
   const char* close(bool collective);
+  const char* settle(bool leaving);
+  const char* name_of(int peer, std::string& name);
+  const char* peer_named(std::string_view name, int& peer);
 
   // Runs `work` on the engine, under the core lock.
   template <typename Work>
@@ -32,7 +36,11 @@ class Transport final : private engine::Surroundings {
 
  private:
   Result<> open_parts();
-  Result<> open_control_port();
+  Result<> open_control_port(bool loopback_only);
+  void assemble(bool with_network);
+  Result<> open_to_other_jobs();
+  Result<connmgr::Card> card_for_other_jobs(int peer);
+  const char* refuse(const Failure& failure);
   void meet_relatives();
   void on_call(std::unique_ptr<connmgr::Channel> channel, const connmgr::ControlMessage& first);
   void on_alarm();
@@ -45,8 +53,7 @@ class Transport final : private engine::Surroundings {
                                                                          : nullptr;
   }
   const char* attend(bool waiting);
-  template <typename Done>
-  const char* progress_until(Done done);
+  const char* progress_until(const std::function<bool()>& done);
   const char* meet_others();
   void sum_up() const;
 
@@ -57,6 +64,9 @@ class Transport final : private engine::Surroundings {
   void fail_progress(const candor_error& error) override { reporter_.fail_progress(error.text); }
   void lose(int peer, const Failure& failure) override { losses_.add(peer, failure); }
   void call(int peer) override { switchboard_->call(peer); }
+  bool ask_aside(int peer, const engine::Question& question) override {
+    return asides_->ask(peer, question);
+  }
   void replace_connection(int peer) override { switchboard_->replace_connection(peer); }
   void set_alarm(engine::Clock::duration delay) override { rank_.loop->set_alarm(delay); }
   std::string describe(const engine::Operation& operation) const override {
@@ -73,8 +83,11 @@ class Transport final : private engine::Surroundings {
   Losses losses_{rank_, engine_, reporter_};
   std::optional<Survey> survey_;
   std::optional<Vigil> vigil_;
-  std::optional<connmgr::Listener> listener_;
+  std::optional<Asides> asides_;
+  std::list<connmgr::Listener>
+      listeners_;  // a second is for other jobs, if the first is on loopback
   std::optional<connmgr::Listener> local_listener_;
+  std::string refusal_;
 };
 
 }  // namespace candor

@@ -64,8 +64,11 @@ Result<QueuePair> QueuePair::create(const Device& device, const Queues& queues) 
     }
   }
   const int error = errno;
-  return device.failed(error == EOPNOTSUPP ? Code::path_failed : Code::out_of_resources, error,
-                       fmt::format("ibv_create_qp(RC, max_send_wr={})", queues.send_depth));
+  Failed refusal =
+      device.failed(error == EOPNOTSUPP ? Code::path_failed : Code::out_of_resources, error,
+                    fmt::format("ibv_create_qp(RC, max_send_wr={})", queues.send_depth));
+  if (error == EOPNOTSUPP) refusal.value().fix = use_libfabric;
+  return refusal;
 }
 
 Result<> QueuePair::connect(const Route& route, uint32_t first_packet, uint32_t remote_number,

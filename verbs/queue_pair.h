@@ -11,6 +11,9 @@ using Gid = std::array<uint8_t, 16>;
 
 std::string format_gid(const Gid& gid);
 
+constexpr const char* use_libfabric =
+    "(user) set CANDOR_LINK=ofi to use the adapter through libfabric";
+
 constexpr unsigned smallest_mtu = 256;
 constexpr unsigned largest_mtu = 4096;
 

@@ -30,12 +30,15 @@ class Engine::Correspondent final : public Peer {
 
   Destination on_record(const Record& record) { return engine_.dispatch(*this, record); }
   void on_payload(const Destination& destination, size_t size, Arrival arrival) {
-    if (destination.message != nullptr) engine_.receiver_.on_payload(*destination.message, size, arrival);
+    if (destination.message != nullptr)
+      engine_.receiver_.on_payload(*destination.message, size, arrival);
     if (destination.answers_get) engine_.accessor_.finish_got(*this, arrival);
   }
 
  private:
   void consume(Bytes bytes) override {
+    if (!kept.empty()) [[unlikely]]
+      return keep(bytes);
     if (!broken) inbox_.consume(bytes);
   }
   void keep(Bytes bytes) override {
@@ -45,7 +48,10 @@ class Engine::Correspondent final : public Peer {
   Landing landing() const override { return inbox_.landing(); }
   void landed(size_t size) override { inbox_.landed(size); }
   void landing_vanished() override { inbox_.landing_vanished(); }
-  void transfer_finished(uint64_t token) override { token == Accessor::token ? engine_.accessor_.on_transfer(*this) : engine_.receiver_.on_read(token); }
+  void transfer_finished(uint64_t token) override {
+    token == Accessor::token ? engine_.accessor_.on_transfer(*this)
+                             : engine_.receiver_.on_read(token);
+  }
   void needs_flush() override { engine_.packer_.flush_soon(*this); }
   void loan_returned(void* owner) override {
     engine_.sender_.loan_returned(*static_cast<Outgoing*>(owner));
@@ -65,12 +71,12 @@ Engine::Engine(int ranks, const candor_host& host, const Settings& settings,
                Surroundings& surroundings)
     : surroundings_(surroundings),
       ranks_(ranks),
- peers_(ranks),
+      peers_(ranks),
       packer_(surroundings),
       flow_(settings.unmatched_limit, ranks, surroundings, packer_),
       sender_(host, settings, surroundings, packer_),
       receiver_(host, surroundings, packer_, flow_),
- accessor_(host, questions_, sender_, packer_, surroundings) {}
+      accessor_(host, questions_, sender_, packer_, surroundings) {}
 
 Peer& Engine::add_peer(int rank) {
   Peer& added = *(peers_[rank] = std::make_unique<Correspondent>(*this, rank));
@@ -213,7 +219,8 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
 
 std::optional<Destination> Engine::interpret_one_sided(Peer& peer, const Record& record) {
   const Kind kind = record.prefix.kind;
-  if (Put body; kind == Kind::put && read_body(record, body)) return exposer_.on_put(peer, record, body);
+  if (Put body; kind == Kind::put && read_body(record, body))
+    return exposer_.on_put(peer, record, body);
   if (kind == Kind::got) return accessor_.on_got(peer, record);
   if (Get body; kind == Kind::get && read_body(record, body) && body.size <= longest_payload) {
     exposer_.on_get(peer, body);
@@ -227,7 +234,5 @@ std::optional<Destination> Engine::interpret_one_sided(Peer& peer, const Record&
   }
   return Destination{};
 }
-
-
 
 }  // namespace candor::engine

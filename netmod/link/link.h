@@ -43,6 +43,9 @@ class Stream {
   // The connection does nothing more, and waits for Link::stop().
   virtual void broke(const Failure& failure) = 0;
 
+  // Copies what fits of the outbox from sent() on, without marking it sent. `ends_loan` is set if a
+  // loan's last byte was among it.
+  size_t copy_unsent(std::span<std::byte> space, bool& ends_loan);
   void take(Bytes bytes, Delivery delivery) {
     delivery == Delivery::now ? consume(bytes) : keep(bytes);
   }
@@ -70,6 +73,18 @@ struct Transfer {
   uint64_t token;
   bool is_write = false;
 };
+
+// For an adapter whose messages have a limit.
+template <typename Visit>
+void for_each_part(Transfer rest, size_t longest, Visit visit) {
+  for (; rest.local.size() > longest; rest.remote_address += longest) {
+    Transfer part = rest;
+    part.local = rest.local.first(longest);
+    rest.local = rest.local.subspan(longest);
+    visit(part, false);
+  }
+  visit(rest, true);
+}
 
 // The part of a connection that moves bulk data without copying.
 class Rdma {

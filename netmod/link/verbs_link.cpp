@@ -106,9 +106,9 @@ Result<VerbsAdapter*> VerbsLink::adapter_named(const std::string& name) {
     return fail(Code::protocol_error, fmt::format("looking for {}", name),
                 "the peer chose an adapter that this rank did not offer");
   }
-  if (!watch_) start_memory_watch();
+
   auto adapter = VerbsAdapter::open(
-      *device, {surroundings_.ranks_on_host, watch_->get(),
+      *device, {surroundings_.ranks_on_host, memory_watch(),
                 adapters_.empty() ? nullptr : &adapters_.front()->registrations(),
                 surroundings_.warnings, surroundings_.log});
   CANDOR_TRY(adapter);
@@ -120,16 +120,6 @@ Result<VerbsAdapter*> VerbsLink::adapter_named(const std::string& name) {
   CANDOR_TRY(events);
   event_watches_.push_back(std::move(*events));
   return adapters_.emplace_back(std::move(*adapter)).get();
-}
-
-void VerbsLink::start_memory_watch() {
-  watch_.emplace();
-  if (surroundings_.settings.registration_cache == Switch::off) return;
-  if (auto watch = regcache::MemoryWatch::start()) {
-    watch_ = std::move(*watch);
-  } else {
-    surroundings_.log.info("registrations are not cached: {}", watch.error().cause);
-  }
 }
 
 }  // namespace candor::link

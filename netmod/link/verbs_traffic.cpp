@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "diag/counters.h"
-#include "netmod/link/guarded_copy.h"
+
 #include "netmod/link/verbs_connection.h"
 
 namespace candor::link {
@@ -35,12 +35,9 @@ struct VerbsConnection::Chain {
 };
 
 void VerbsConnection::start(const Transfer& transfer) {
-  const size_t size = transfer.local.size();
-  for (size_t at = 0; at < size; at += longest_message_) {
-    Part& part = waiting_.emplace_back(Part{transfer, size - at <= longest_message_});
-    part.local = transfer.local.subspan(at, std::min<size_t>(longest_message_, size - at));
-    part.remote_address += at;
-  }
+  for_each_part(transfer, longest_message_, [this](const Transfer& part, bool is_last) {
+    waiting_.push_back({part, is_last});
+  });
 }
 
 bool VerbsConnection::flush() {
@@ -61,8 +58,9 @@ bool VerbsConnection::post_chain() {
   Chain chain;
   const auto can_add = [&] { return chain.size < longest_chain && has_room(); };
   // More reads than the peer can serve at once would hold up the frames behind them.
-  while (!waiting_.empty() && (waiting_.front().is_write || reads_running_ < route_.read_depth) && can_add())
- add_transfer(chain);
+  while (!waiting_.empty() && (waiting_.front().is_write || reads_running_ < route_.read_depth) &&
+         can_add())
+    add_transfer(chain);
   while (stage_ == Stage::trusted && (stream_.outbox.unsent() != 0 || must_speak_) && can_add() &&
          add_frame(chain)) {
   }
@@ -117,26 +115,16 @@ size_t VerbsConnection::fill(std::span<std::byte> frame) {
   Outbox& outbox = stream_.outbox;
   FrameHeader header{static_cast<uint32_t>(outbox.sent() & position_mask), 0,
                      static_cast<uint32_t>(stream_.received)};
-  size_t size = sizeof header;
-  while (size < frame.size() && outbox.unsent() != 0) {
-    const auto [bytes, lent] = outbox.piece_at(outbox.sent());
-    const size_t count = std::min(bytes.size(), frame.size() - size);
-    if (!lent) {
-      std::memcpy(&frame[size], bytes.data(), count);
-    } else if (!copy_from_user(&frame[size], bytes.data(), count)) {
-      stream_.loan_vanished(outbox.spoil(outbox.sent()));
-      continue;
-    }
-    // The loan's owner is waiting to hear that it has arrived.
-    if (lent && count == bytes.size()) header.wants_acknowledgement = 1;
-    size += count;
-    outbox.mark_sent(count);
-  }
+  bool ends_loan = false;
+  const size_t size = stream_.copy_unsent(frame.subspan(sizeof header), ends_loan);
+  outbox.mark_sent(size);
+  // The loan's owner is waiting to hear that it has arrived.
+  header.wants_acknowledgement = ends_loan ? 1 : 0;
   std::memcpy(frame.data(), &header, sizeof header);
   acknowledged_ = stream_.received;
   must_speak_ = false;
   ++counters.frames_posted;
-  return size;
+  return sizeof header + size;
 }
 
 void VerbsConnection::add(Chain& chain, ibv_sge part, ibv_send_wr request, Posted posted) {

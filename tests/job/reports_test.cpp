@@ -29,7 +29,7 @@ TEST(HostReports, StrictVerbsNeverFallsBack) {
 TEST(HostReports, ABadValueIsOneErrorEvenOnOneHost) {
   for (const char* network : {"0", "1"}) {
     expect_error(run(Job{{"ring"}, 4, {{"CANDOR_LINK", "fast"}, {"MPIR_CVAR_NOLOCAL", network}}}),
-                 "bad-setting", "CANDOR_LINK is 'fast', but must be auto, verbs or tcp");
+                 "bad-setting", "CANDOR_LINK is 'fast', but must be auto, verbs, tcp or ofi");
   }
 }
 

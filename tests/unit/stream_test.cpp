@@ -19,7 +19,7 @@ struct Collector {
     arrivals.push_back(Arrival::intact);
     return {};
   }
-  void on_payload(Message& /*message*/, size_t /*size*/, Arrival arrival) {
+  void on_payload(const Destination& /*destination*/, size_t /*size*/, Arrival arrival) {
     arrivals.push_back(arrival);
   }
 

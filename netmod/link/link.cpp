@@ -1,0 +1,26 @@
+#include "netmod/link/link.h"
+
+#include <cstring>
+
+#include "netmod/link/guarded_copy.h"
+
+namespace candor::link {
+
+size_t Stream::copy_unsent(std::span<std::byte> space, bool& ends_loan) {
+  size_t size = 0;
+  while (size < std::min(space.size(), outbox.unsent())) {
+    const auto [bytes, lent] = outbox.piece_at(outbox.sent() + size);
+    const size_t count = std::min(bytes.size(), space.size() - size);
+    if (!lent) {
+      std::memcpy(&space[size], bytes.data(), count);
+    } else if (!copy_from_user(&space[size], bytes.data(), count)) {
+      loan_vanished(outbox.spoil(outbox.sent() + size));
+      continue;
+    }
+    ends_loan |= lent && count == bytes.size();
+    size += count;
+  }
+  return size;
+}
+
+}  // namespace candor::link
