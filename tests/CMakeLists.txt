@@ -14,10 +14,11 @@ add_test(NAME unit COMMAND unit_tests)
 add_executable(link_tests link/conformance_test.cpp link/harness.cpp link/scale_test.cpp)
 target_link_libraries(link_tests PRIVATE candor_core GTest::gmock GTest::gtest_main)
 add_test(NAME link_tcp COMMAND link_tests --gtest_filter=tcp/*)
-set(simulate ${PROJECT_SOURCE_DIR}/scripts/simulate --build ${PROJECT_BINARY_DIR})
+add_test(NAME link_ofi COMMAND env FI_PROVIDER=tcp FI_TCP_IFACE=lo $<TARGET_FILE:link_tests> --gtest_filter=ofi/*)
+set(simulate  ${PROJECT_SOURCE_DIR}/scripts/simulate --build ${PROJECT_BINARY_DIR})
 add_test(NAME link_simulated COMMAND ${simulate} infiniband $<TARGET_FILE:link_tests>
                                      --gtest_filter=verbs/*:Verbs*:Simulated*)
-set_tests_properties(unit link_tcp link_simulated PROPERTIES LABELS unit TIMEOUT 300)
+set_tests_properties(unit link_tcp link_ofi link_simulated PROPERTIES LABELS unit TIMEOUT 300)
 
 add_executable(waits_tests unit/stall_test.cpp unit/status_test.cpp)
 target_link_libraries(waits_tests PRIVATE candor_core candor_status GTest::gmock GTest::gtest_main)
@@ -27,12 +28,15 @@ set_tests_properties(waits PROPERTIES LABELS unit TIMEOUT 300)
 set(guest ${PROJECT_SOURCE_DIR}/scripts/guest --expect-rdma)
 add_test(NAME link_verbs COMMAND ${guest} $<TARGET_FILE:link_tests> --gtest_filter=verbs/*:Verbs*)
 add_test(NAME regcache_verbs COMMAND ${guest} $<TARGET_FILE:regcache_rdma_tests>)
-set_tests_properties(link_verbs regcache_verbs PROPERTIES LABELS guest RUN_SERIAL TRUE)
+add_test(NAME link_ofi_verbs COMMAND ${guest} env FI_PROVIDER=verbs FI_UNIVERSE_SIZE=16
+                                     $<TARGET_FILE:link_tests> --gtest_filter=ofi/*)
+set_tests_properties(link_verbs link_ofi_verbs regcache_verbs PROPERTIES LABELS guest RUN_SERIAL TRUE)
 
 if(CANDOR_BUILD_MPICH)
   # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
   add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp
-                           mpi/misbehaviour.cpp mpi/recovery.cpp mpi/tools.cpp mpi/waits.cpp)
+                           mpi/misbehaviour.cpp mpi/recovery.cpp mpi/tools.cpp mpi/waits.cpp
+                           mpi/other_jobs.cpp mpi/windows.cpp)
   link_to_staged_mpich(scenarios)
   target_compile_options(scenarios PRIVATE -O2)
   target_link_options(scenarios PRIVATE LINKER:-rpath,${CMAKE_INSTALL_PREFIX}/lib)
@@ -45,7 +49,8 @@ if(CANDOR_BUILD_MPICH)
                            job/recovery_test.cpp job/kernel_test.cpp job/two_guests_test.cpp
                            job/sweep_test.cpp job/calls_test.cpp job/catalogue_test.cpp
                            job/doctor_test.cpp job/saved_reports_test.cpp
-                           job/stall_test.cpp job/status_test.cpp)
+                           job/stall_test.cpp job/status_test.cpp job/windows_test.cpp
+                           job/other_jobs_test.cpp job/ofi_test.cpp)
   target_link_libraries(job_tests PRIVATE candor_cli candor_diag nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
   execute_process(COMMAND gcc -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -64,15 +64,18 @@ Result<QueuePair> QueuePair::create(const Device& device, const Queues& queues) 
     }
   }
   const int error = errno;
-  return device.failed(error == EOPNOTSUPP ? Code::path_failed : Code::out_of_resources, error,
-                       fmt::format("ibv_create_qp(RC, max_send_wr={})", queues.send_depth));
+  Failed refusal =
+      device.failed(error == EOPNOTSUPP ? Code::path_failed : Code::out_of_resources, error,
+                    fmt::format("ibv_create_qp(RC, max_send_wr={})", queues.send_depth));
+  if (error == EOPNOTSUPP) refusal.value().fix = use_libfabric;
+  return refusal;
 }
 
 Result<> QueuePair::connect(const Route& route, uint32_t first_packet, uint32_t remote_number,
                             uint32_t remote_first_packet) {
   CANDOR_TRY(move_to("INIT",
                      {.qp_state = IBV_QPS_INIT,
-                      .qp_access_flags = IBV_ACCESS_REMOTE_READ,
+                      .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
                       .pkey_index = route.pkey_index,
                       .port_num = route.port},
                      IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,

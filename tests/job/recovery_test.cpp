@@ -10,6 +10,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 const std::string plain = device("{}");
+const Environment short_timeout{{"CANDOR_QP_TIMEOUT", "10"}};
 const Environment impatient{{"CANDOR_QP_TIMEOUT", "12"}, {"CANDOR_LOG", "trace"}};
 
 std::string three_hosts(const std::string& adapter, const std::string& faults) {
@@ -31,22 +32,25 @@ void expect_whole_despite(const Simulation& outcome, uint64_t faults) {
 }
 
 TEST(SimulatedRecovery, RandomTrafficSurvivesAThousandBrokenQueuePairs) {
-  expect_whole_despite(
-      simulate(three_hosts(plain, irregular_faults), {{"soak", "connections_broken=1000"}, 3}),
-      1000);
+  expect_whole_despite(simulate(three_hosts(plain, irregular_faults),
+                                {{"soak", "connections_broken=1000"}, 3, short_timeout}),
+                       1000);
 }
 
 TEST(SimulatedRecovery, SoDoesItOnAnAdapterWithoutASharedQueueAndUnderEviction) {
   expect_whole_despite(
       simulate(
           three_hosts(R"({"name": "old0", "max_srq": 0, "max_inline_data": 0})", irregular_faults),
-          {{"soak", "connections_broken=200"}, 6, {{"CANDOR_MAX_CONNECTIONS", "1"}}}),
+          {{"soak", "connections_broken=200"},
+           6,
+           {{"CANDOR_MAX_CONNECTIONS", "1"}, *short_timeout.begin()}}),
       200);
 }
 
 TEST(SimulatedRecovery, AnAccumulateIsAppliedExactlyOnce) {
   expect_whole_despite(
-      simulate(three_hosts(plain, irregular_faults), {{"soak_one_sided", "100"}, 3}), 100);
+      simulate(three_hosts(plain, irregular_faults), {{"soak_one_sided", "100"}, 3, short_timeout}),
+      100);
 }
 
 TEST(SimulatedRecovery, ALinkThatFlapsIsLeftForTcpAndTakenAgain) {

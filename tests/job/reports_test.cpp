@@ -29,7 +29,7 @@ TEST(HostReports, StrictVerbsNeverFallsBack) {
 TEST(HostReports, ABadValueIsOneErrorEvenOnOneHost) {
   for (const char* network : {"0", "1"}) {
     expect_error(run(Job{{"ring"}, 4, {{"CANDOR_LINK", "fast"}, {"MPIR_CVAR_NOLOCAL", network}}}),
-                 "bad-setting", "CANDOR_LINK is 'fast', but must be auto, verbs or tcp");
+                 "bad-setting", "CANDOR_LINK is 'fast', but must be auto, verbs, tcp or ofi");
   }
 }
 
@@ -47,10 +47,6 @@ TEST(HostReports, AbortingAnyCommunicatorEndsTheJobWithItsCode) {
     EXPECT_THAT(outcome.output, testing::EndsWith("exited with status 42"));
     EXPECT_THAT(outcome.reports(), testing::IsEmpty());
   }
-}
-
-TEST(HostReports, DynamicProcessesAreRefusedByName) {
-  EXPECT_TRUE(passed(run_on("tcp", {{"spawn"}})));
 }
 
 TEST(GuestReports, AHealthyJobChoosesRdmaAndPrintsNothing) {

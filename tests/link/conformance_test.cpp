@@ -17,6 +17,7 @@ class Conformance : public testing::WithParamInterface<const char*>, public Link
 
 INSTANTIATE_TEST_SUITE_P(tcp, Conformance, testing::Values("tcp"));
 INSTANTIATE_TEST_SUITE_P(verbs, Conformance, testing::Values("verbs"));
+INSTANTIATE_TEST_SUITE_P(ofi, Conformance, testing::Values("ofi"));
 
 TEST_P(Conformance, CarriesEverySizeInOrderBothWaysAtOnce) {
   Buffer sent;
@@ -102,7 +103,7 @@ TEST_P(Conformance, WhatHasSettledOutlivesItsSender) {
     left.progress();
   a.connection = nullptr;
   left.tcp.reset();
-  left.verbs.reset();
+  left.rdma.reset();
   ASSERT_TRUE(run_until([&] { return b.received == sent.size(); }));
   EXPECT_EQ(b.arrived, sent);
 }
@@ -110,22 +111,52 @@ TEST_P(Conformance, WhatHasSettledOutlivesItsSender) {
 TEST_P(Conformance, ReportsAPeerThatHasGone) {
   b.connection = nullptr;
   right.tcp.reset();
-  right.verbs.reset();
+  right.rdma.reset();
   a.write(random_bytes(20, 5));
+  a.connection->challenge();
+  ASSERT_TRUE(left.loop->start([] {}, [](const Failure& /*failure*/) {}));
   ASSERT_TRUE(run_until([&] { return a.failure.has_value(); }));
-  EXPECT_THAT(a.failure->step, HasSubstr(left.tcp ? "recv(socket " : "completed with status 12"));
+  left.loop->stop();
+  const std::map<std::string, std::string> steps{
+      {"tcp", "recv(socket "}, {"verbs", "completed with status 12"}, {"ofi", "fi_send"}};
+  EXPECT_THAT(a.failure->step, HasSubstr(steps.at(GetParam())));
+}
+
+regcache::Lease pin(RecordingStream& stream, Buffer& buffer, regcache::Access access) {
+  return stream.connection->rdma()
+      ->registrations()
+      .acquire(buffer.data(), buffer.size(), access)
+      .value();
+}
+
+using Transfers = Conformance;
+INSTANTIATE_TEST_SUITE_P(verbs, Transfers, testing::Values("verbs"));
+INSTANTIATE_TEST_SUITE_P(ofi, Transfers, testing::Values("ofi"));
+
+TEST_P(Transfers, FinishInOrderInEitherDirection) {
+  constexpr size_t piece = 10'000;
+  Buffer local = random_bytes(100 * piece, 9);
+  Buffer remote = random_bytes(local.size(), 10);
+  Buffer expected = remote;
+  const auto ours = pin(a, local, regcache::Access::local_write);
+  const auto theirs =
+      pin(b, remote, regcache::Access::remote_read | regcache::Access::remote_write);
+  std::vector<uint64_t> tokens;
+  for (size_t at = 0; at < local.size(); at += piece) {
+    const bool writes = at / piece % 3 == 0;
+    if (writes) std::copy_n(&local[at], piece, &expected[at]);
+    a.connection->rdma()->start({std::span(local).subspan(at, piece), ours.local_key(),
+                                 theirs.remote_address(&remote[at]), theirs.remote_key(),
+                                 tokens.emplace_back(at), writes});
+  }
+  ASSERT_TRUE(run_until([&] { return a.reads.size() == tokens.size(); }));
+  EXPECT_EQ(a.reads, tokens);
+  EXPECT_TRUE(local == expected && remote == expected);
 }
 
 class Verbs : public LinkTest {
  protected:
   Verbs() : LinkTest("verbs") {}
-
-  static regcache::Lease pin(RecordingStream& stream, Buffer& buffer, regcache::Access access) {
-    return stream.connection->rdma()
-        ->registrations()
-        .acquire(buffer.data(), buffer.size(), access)
-        .value();
-  }
 };
 
 TEST_F(Verbs, ReadsFinishInOrderWithoutTheTargetsHelp) {
@@ -136,9 +167,9 @@ TEST_F(Verbs, ReadsFinishInOrderWithoutTheTargetsHelp) {
   const auto writable = pin(a, target, regcache::Access::local_write);
   std::vector<uint64_t> tokens;
   for (size_t at = 0; at < source.size(); at += piece) {
-    a.connection->rdma()->read({std::span(target).subspan(at, piece), writable.local_key(),
-                                reinterpret_cast<uintptr_t>(&source[at]), readable.remote_key(),
-                                tokens.emplace_back(at)});
+    a.connection->rdma()->start({std::span(target).subspan(at, piece), writable.local_key(),
+                                 reinterpret_cast<uintptr_t>(&source[at]), readable.remote_key(),
+                                 tokens.emplace_back(at)});
   }
   for (int i = 0; i < 100'000'000 && a.reads.size() < tokens.size(); ++i) left.progress();
   EXPECT_EQ(a.reads, tokens);
@@ -148,7 +179,7 @@ TEST_F(Verbs, ReadsFinishInOrderWithoutTheTargetsHelp) {
 TEST_F(Verbs, ARefusedReadIsReportedWithItsArguments) {
   Buffer target(100);
   const auto writable = pin(a, target, regcache::Access::local_write);
-  a.connection->rdma()->read({target, writable.local_key(), 0x1000, 0xbad, 0});
+  a.connection->rdma()->start({target, writable.local_key(), 0x1000, 0xbad, 0});
   ASSERT_TRUE(run_until([&] { return a.failure.has_value(); }));
   EXPECT_THAT(a.failure->step, HasSubstr("a read of 0x1000+100 with key 0xbad"));
   EXPECT_THAT(a.failure->step, HasSubstr("status 10"));
@@ -163,8 +194,8 @@ TEST_F(Verbs, ANewConnectionReplaysExactlyWhatWasMissed) {
   ASSERT_GT(a.outbox.sent(), b.received);
 
   a.connection = b.connection = nullptr;
-  left.verbs->disconnect();
-  right.verbs->disconnect();
+  left.rdma->disconnect();
+  right.rdma->disconnect();
   ASSERT_TRUE(a.outbox.rewind(b.received));
   connect(a, b);
   ASSERT_TRUE(run_until([&] { return b.received >= sent.size(); }));

@@ -25,33 +25,37 @@ Buffer random_bytes(size_t size, unsigned seed) {
 Side::Side(const std::string& kind) {
   if (kind == "tcp") {
     tcp.emplace();
+  } else if (kind == "ofi") {
+    rdma = must(OfiLink::create({settings, 1, *loop, *this, log}));
   } else {
     settings.qp_timeout = 14;
-    verbs.emplace(must(connmgr::Hardware::open(settings)),
-                  VerbsLink::Surroundings{settings, 1, *loop, *this, log});
+    rdma = std::make_unique<VerbsLink>(must(connmgr::Hardware::open(settings)),
+                                       RdmaLink::Surroundings{settings, 1, *loop, *this, log});
   }
 }
 
 void Side::progress(bool receive) {
+  const connmgr::CoreLock::Application guard(lock);
   if (receive && tcp) tcp->poll();
-  if (receive && verbs) verbs->poll();
+  if (receive && rdma) rdma->poll();
   for (RecordingStream& stream : streams) {
     if (stream.connection != nullptr) stream.connection->flush();
   }
 }
 
-void connect_verbs(Side& left, RecordingStream& from_left, Side& right,
-                   RecordingStream& from_right) {
-  const auto path = connmgr::choose_paths(*left.verbs->ports(), *right.verbs->ports()).paths.at(0);
-  auto ours = must(left.verbs->open(from_left, path));
-  auto theirs = must(right.verbs->open(from_right, reversed(path)));
+void connect_rdma(Side& left, RecordingStream& from_left, Side& right,
+                  RecordingStream& from_right) {
+  const auto path = connmgr::choose_paths(*left.rdma->ports(), *right.rdma->ports()).paths.at(0);
+  auto ours = must(left.rdma->open(from_left, path));
+  auto theirs = must(right.rdma->open(from_right, reversed(path)));
   must(ours->connect(theirs->endpoint()));
   must(theirs->connect(ours->endpoint()));
   ours->start_proof();
-  // The adapter's own retries bound this.
-  while (!must(ours->proof_passed())) std::this_thread::yield();
-  from_left.connection = &left.verbs->adopt(std::move(ours));
-  from_right.connection = &right.verbs->adopt(std::move(theirs));
+  const auto deadline = connmgr::Clock::now() + std::chrono::seconds(90);
+  while (!must(ours->proof_passed()) && must(theirs->proof_passed()))
+    ASSERT_LT(connmgr::Clock::now(), deadline);
+  from_left.connection = &left.rdma->adopt(std::move(ours));
+  from_right.connection = &right.rdma->adopt(std::move(theirs));
 }
 
 void LinkTest::connect(RecordingStream& from_left, RecordingStream& from_right) {
@@ -66,12 +70,16 @@ void LinkTest::connect(RecordingStream& from_left, RecordingStream& from_right) 
     from_right.connection = must(right.tcp->adopt(from_right, std::move(answering)));
     return;
   }
-  connect_verbs(left, from_left, right, from_right);
+  connect_rdma(left, from_left, right, from_right);
 }
 
 testing::AssertionResult LinkTest::run_until(const std::function<bool()>& done) {
   const auto deadline = connmgr::Clock::now() + std::chrono::seconds(90);
-  while (!done()) {
+  const auto is_done = [&] {
+    const connmgr::CoreLock::Application guard(left.lock);
+    return done();
+  };
+  while (!is_done()) {
     if (connmgr::Clock::now() > deadline) return testing::AssertionFailure() << "it never happened";
     left.progress();
     right.progress();

@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "netmod/link/ofi_link.h"
 #include "netmod/link/tcp_link.h"
 #include "netmod/link/verbs_link.h"
 
@@ -25,7 +26,7 @@ class RecordingStream final : public Stream {
   Landing landing() const override { return {}; }
   void landed(size_t /*size*/) override {}
   void landing_vanished() override {}
-  void read_finished(uint64_t token) override { reads.push_back(token); }
+  void transfer_finished(uint64_t token) override { reads.push_back(token); }
   void needs_flush() override {}
   void loan_returned(void* owner) override { returned.push_back(owner); }
   void loan_vanished(void* owner) override { vanished.push_back(owner); }
@@ -39,7 +40,7 @@ class RecordingStream final : public Stream {
   std::optional<Failure> failure;
 };
 
-// One rank's links. The parameter is "tcp" or "verbs".
+// One rank's links. The parameter is "tcp", "verbs" or "ofi".
 struct Side final : Warnings {
   explicit Side(const std::string& kind);
   void warn(const Failure& failure, const std::string& /*now*/) override {
@@ -56,11 +57,10 @@ struct Side final : Warnings {
   Outbox::Spares spares;
   std::deque<RecordingStream> streams;
   std::optional<TcpLink> tcp;
-  std::optional<VerbsLink> verbs;
+  std::unique_ptr<RdmaLink> rdma;
 };
 
-void connect_verbs(Side& left, RecordingStream& from_left, Side& right,
-                   RecordingStream& from_right);
+void connect_rdma(Side& left, RecordingStream& from_left, Side& right, RecordingStream& from_right);
 
 class LinkTest : public testing::Test {
  protected:

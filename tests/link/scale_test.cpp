@@ -38,7 +38,7 @@ TEST_F(SimulatedScale, AnIncastOfAThousandAndItsAnswersOverrunNoQueue) {
   for (size_t i = 0; i < senders; ++i) {
     Side& other = i % 50 == 0 ? others.emplace_back("verbs") : others.back();
     pairs.emplace_back(&other.add_stream(), &right.add_stream());
-    connect_verbs(other, *pairs.back().first, right, *pairs.back().second);
+    connect_rdma(other, *pairs.back().first, right, *pairs.back().second);
   }
   for (const bool inwards : {true, false}) {
     for (size_t i = 0; i < senders; ++i) {
@@ -65,6 +65,7 @@ struct Unheard final : engine::Surroundings {
   void warn(const Failure& /*failure*/, const std::string& /*now*/) override {}
   void call(int /*peer*/) override {}
   void replace_connection(int /*peer*/) override {}
+  bool ask_aside(int /*peer*/, const engine::Question& /*question*/) override { return true; }
   void lose(int /*peer*/, const Failure& /*failure*/) override {}
   void fail_progress(const candor_error& /*error*/) override {}
   void set_alarm(engine::Clock::duration /*delay*/) override {}
@@ -94,7 +95,7 @@ TEST_F(SimulatedScale, APeerOfAHundredThousandCostsLittleMemory) {
                         }) /
                         ranks;
 
-  const auto ports = *left.verbs->ports();
+  const auto ports = *left.rdma->ports();
   const size_t known =
       heap_growth([&] {
         connmgr::Verdicts& verdicts = switchboard->connector().context().verdicts;
@@ -119,7 +120,7 @@ TEST_F(SimulatedScale, APeerOfAHundredThousandCostsLittleMemory) {
   });
   const size_t connection = (heap_growth([&] {
                                for (size_t i = 0; i < sample; ++i)
-                                 left.verbs->adopt(left.verbs->open(a, path).value());
+                                 left.rdma->adopt(left.rdma->open(a, path).value());
                              }) -
                              providers) /
                             sample;

@@ -39,13 +39,13 @@ bool has_adapter_open() {
   return false;
 }
 
+}  // namespace
+
 void await_file(const std::string& path) {
   for (int i = 0; i < 60'000 && !std::filesystem::exists(path); ++i)
     std::this_thread::sleep_for(1ms);
   REQUIRE(std::filesystem::exists(path));
 }
-
-}  // namespace
 
 std::vector<int> own_sockets(bool listening) {
   std::vector<int> own;
@@ -132,13 +132,4 @@ SCENARIO(abort_a_copy) {
   MPI_Comm_dup(MPI_COMM_WORLD, &copy);
   if (world.rank == 1) MPI_Abort(copy, 42);
   std::this_thread::sleep_for(60s);
-}
-
-SCENARIO(spawn) {
-  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-  Buffer text(MPI_MAX_ERROR_STRING);
-  int length = 0;
-  MPI_Error_string(MPI_Open_port(MPI_INFO_NULL, text.data()), text.data(), &length);
-  REQUIRE(std::string(text.data()).find("Candor does not support") != std::string::npos);
 }

@@ -50,3 +50,5 @@ uint64_t counter(const std::string& name);
 size_t status_bytes(const std::string& name);
 // The IP sockets that this process has opened since it started.
 std::vector<int> own_sockets(bool listening);
+// Makes no MPI call, and gives up after a minute.
+void await_file(const std::string& path);

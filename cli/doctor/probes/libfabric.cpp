@@ -6,6 +6,7 @@
 
 #include "cli/doctor/probes/probe.h"
 #include "diag/text.h"
+#include "verbs/queue_pair.h"
 
 namespace candor::cli::doctor {
 namespace {
@@ -20,12 +21,6 @@ Function* symbol(void* library, const char* name) {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-bool has_ofi_link() {
-  Settings scratch;
-  return std::ranges::find(setting_specs(), "CANDOR_LINK", &SettingSpec::name)
-      ->parse("ofi", scratch);
-}
-
 Check describe_providers(const Subject& subject, const std::string& release,
                          const std::set<std::string>& providers) {
   Check check = fact("libfabric", fmt::format("{} offers {}", release, fmt::join(providers, ", ")));
@@ -35,7 +30,7 @@ Check describe_providers(const Subject& subject, const std::string& release,
   if (!drives_an_adapter || subject.ports()) return check;
   check.level = Level::note;
   check.details = {"it may drive an adapter that the verbs link does not"};
-  if (has_ofi_link()) check.fix = "(user) set CANDOR_LINK=ofi";
+  check.fix = verbs::use_libfabric;
   return check;
 }
 

@@ -31,7 +31,7 @@ struct End final : link::Stream {
   Landing landing() const override { return {}; }
   void landed(size_t /*size*/) override {}
   void landing_vanished() override {}
-  void read_finished(uint64_t /*token*/) override { has_read = true; }
+  void transfer_finished(uint64_t /*token*/) override { has_read = true; }
   void needs_flush() override {}
   void loan_returned(void* /*owner*/) override {}
   void loan_vanished(void* /*owner*/) override {}
@@ -139,8 +139,8 @@ class Loopback final : Warnings {
       const Failure& refusal = from ? into.error() : from.error();
       return regcache::is_shortage(refusal.error_number) ? Outcome() : Failed(refusal);
     }
-    rdma.read({target_, into->local_key(), reinterpret_cast<uintptr_t>(source_.data()),
-               from->remote_key(), 0});
+    rdma.start({target_, into->local_key(), reinterpret_cast<uintptr_t>(source_.data()),
+                from->remote_key(), 0});
     CANDOR_TRY(wait(link, "a read", [this] { return near_.has_read; }));
     return compare(source_, target_, "read");
   }

@@ -1,0 +1,87 @@
+// Jobs that spawn or meet others, start again, or lose a part to MPI_Abort.
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "tests/mpi/scenario.h"
+
+namespace {
+
+// Every pair of ranks, of both sides, exchanges a message that is too large to be eager.
+void talk_across(MPI_Comm between) {
+  MPI_Comm all = MPI_COMM_NULL;
+  MPI_Intercomm_merge(between, 0, &all);
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(all, &rank);
+  MPI_Comm_size(all, &size);
+  constexpr int length = 100'000;
+  Buffer out(length);
+  Buffer in(length);
+  for (int step = 1; step < size; ++step) {
+    const int from = (rank + size - step) % size;
+    fill(out, rank);
+    MPI_Sendrecv(out.data(), length, MPI_BYTE, (rank + step) % size, 0, in.data(), length, MPI_BYTE,
+                 from, 0, all, MPI_STATUS_IGNORE);
+    REQUIRE(holds(in, from));
+  }
+  MPI_Comm_free(&all);
+  MPI_Comm_disconnect(&between);
+}
+
+}  // namespace
+
+// The children end long before their parents.
+SCENARIO(spawn) {
+  std::string name = "be_spawned";
+  std::array<char*, 2> arguments{name.data(), nullptr};
+  for (int generation = 0; generation < 2; ++generation) {
+    MPI_Comm children = MPI_COMM_NULL;
+    MPI_Comm_spawn(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data(), 2,
+                   MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE);
+    talk_across(children);
+  }
+  usleep(300'000);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+SCENARIO(be_spawned) {
+  MPI_Comm parents = MPI_COMM_NULL;
+  MPI_Comm_get_parent(&parents);
+  talk_across(parents);
+  MPI_Finalize();
+  std::exit(0);
+}
+
+// These two pass the port's name through the argument's folder.
+SCENARIO(accept_a_job) {
+  Buffer port(MPI_MAX_PORT_NAME);
+  if (world.rank == 0) {
+    MPI_Open_port(MPI_INFO_NULL, port.data());
+    std::ofstream(world.argument + "/draft") << port.data();
+    std::filesystem::rename(world.argument + "/draft", world.argument + "/port");
+  }
+  MPI_Comm other = MPI_COMM_NULL;
+  MPI_Comm_accept(port.data(), MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other);
+  talk_across(other);
+}
+
+SCENARIO(connect_to_a_job) {
+  std::string port;
+  await_file(world.argument + "/port");
+  std::getline(std::ifstream(world.argument + "/port"), port);
+  MPI_Comm other = MPI_COMM_NULL;
+  MPI_Comm_connect(port.c_str(), MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other);
+  talk_across(other);
+}
+
+// The odd ranks abort their half, and the even ones go on.
+SCENARIO(abort_a_half) {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, world.rank % 2, 0, &half);
+  if (world.rank == 1) MPI_Abort(half, 42);
+  if (world.rank % 2 == 0) usleep(500'000);
+  MPI_Barrier(half);
+  REQUIRE(world.rank % 2 == 0);
+}
