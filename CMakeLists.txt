@@ -44,6 +44,8 @@ foreach(part diag verbs regcache connmgr netmod cli bench)
   add_subdirectory(${part})
 endforeach()
 
+install(DIRECTORY examples DESTINATION share/candor)
+
 if(CANDOR_BUILD_MPICH)
   include(cmake/mpich.cmake)
   add_subdirectory(cli/doctor/job)

@@ -5,7 +5,7 @@
 #include "connmgr/socket.h"
 #include "diag/flight_recorder.h"
 #include "netmod/link/ofi_link.h"
-#include "netmod/link/rdma_link.h"
+#include "netmod/link/verbs_link.h"
 
 namespace candor {
 namespace {

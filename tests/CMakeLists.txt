@@ -25,7 +25,14 @@ target_link_libraries(waits_tests PRIVATE candor_core candor_status GTest::gmock
 add_test(NAME waits COMMAND waits_tests)
 set_tests_properties(waits PROPERTIES LABELS unit TIMEOUT 300)
 
-set(guest ${PROJECT_SOURCE_DIR}/scripts/guest --expect-rdma)
+add_executable(engine_stress engine/stress_test.cpp)
+target_link_libraries(engine_stress PRIVATE candor_library GTest::gtest_main)
+add_test(NAME stress_tcp COMMAND env CANDOR_LINK=tcp CANDOR_MAX_CONNECTIONS=1 $<TARGET_FILE:engine_stress>)
+add_test(NAME stress_simulated COMMAND ${simulate} infiniband env CANDOR_LINK=verbs CANDOR_MAX_CONNECTIONS=1
+                                       $<TARGET_FILE:engine_stress>)
+set_tests_properties(stress_tcp stress_simulated PROPERTIES LABELS unit)
+
+set(guest  ${PROJECT_SOURCE_DIR}/scripts/guest --expect-rdma)
 add_test(NAME link_verbs COMMAND ${guest} $<TARGET_FILE:link_tests> --gtest_filter=verbs/*:Verbs*)
 add_test(NAME regcache_verbs COMMAND ${guest} $<TARGET_FILE:regcache_rdma_tests>)
 add_test(NAME link_ofi_verbs COMMAND ${guest} env FI_PROVIDER=verbs FI_UNIVERSE_SIZE=16

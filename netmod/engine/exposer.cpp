@@ -8,8 +8,6 @@
 namespace candor::engine {
 namespace {
 
-using regcache::Access;
-
 // Registering holds the core's lock, so a huge window is done a part at a time.
 constexpr uint64_t largest_part = uint64_t{1} << 30;
 
@@ -112,7 +110,7 @@ Answer Exposer::grant(Peer& peer, const Question& question) {
   const uint64_t size = answer.end - answer.begin;
   if (!lease && size <= cache.bytes_available() / 2) {
     auto pinned = cache.pin_buffers(pointer_to(answer.begin), size,
-                                    Access::remote_write | Access::remote_read);
+                                    regcache::Access::remote_write | regcache::Access::remote_read);
     if (pinned) lease = std::move(*pinned);
   }
   if (!lease) {

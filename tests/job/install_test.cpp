@@ -64,6 +64,17 @@ TEST(HostInstall, BuildsC) { builds_and_runs(bin + "mpicc", "a.c", c_program); }
 TEST(HostInstall, BuildsCxx) { builds_and_runs(bin + "mpicxx", "a.cpp", c_program); }
 TEST(HostInstall, BuildsFortran) { builds_and_runs(bin + "mpifort", "a.f90", fortran_program); }
 
+TEST(HostInstall, ShipsAFortranHaloExchangeThatRuns) {
+  const ScratchFolder folder;
+  const std::string program = folder.path + "/halo";
+  const Outcome built =
+      run(Words{bin + "mpifort", "-o", program, INSTALL_PREFIX "/share/candor/examples/halo.f90"});
+  ASSERT_TRUE(built.succeeded) << built;
+  const Outcome outcome = run(Words{bin + "mpiexec", "-n", "6", program}, over_tcp);
+  EXPECT_TRUE(outcome.succeeded && !outcome.lines("over tcp").empty()) << outcome;
+  EXPECT_THAT(outcome.output, HasSubstr("right on 3 x 2 tiles"));
+}
+
 TEST(HostInstall, RunsABinaryOfAnotherMpichByLibraryPathAlone) {
   builds_and_runs("mpicc.mpich", "a.c", c_program, {{"LD_LIBRARY_PATH", INSTALL_PREFIX "/lib"}});
 }

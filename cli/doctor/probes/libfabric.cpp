@@ -1,24 +1,19 @@
 // The providers that libfabric offers here, which show fabrics that have no plain verbs.
 #include <dlfcn.h>
+#include <rdma/fabric.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/trim.hpp>
 
 #include "cli/doctor/probes/probe.h"
-#include "diag/text.h"
+
 #include "verbs/queue_pair.h"
 
 namespace candor::cli::doctor {
 namespace {
 
-// All that is used of struct fi_info, so that building needs no header.
-struct Info {
-  Info* next;
-};
-
 template <class Function>
-Function* symbol(void* library, const char* name) {
-  return reinterpret_cast<Function*>(dlsym(library, name));
+Function symbol(void* library, const char* name) {
+  return reinterpret_cast<Function>(dlsym(library, name));
 }
 
 Check describe_providers(const Subject& subject, const std::string& release,
@@ -35,31 +30,25 @@ Check describe_providers(const Subject& subject, const std::string& release,
 }
 
 Check list_providers(const Subject& subject, void* library) {
-  auto* version = symbol<uint32_t()>(library, "fi_version");
-  auto* get_info = symbol<int(uint32_t, const char*, const char*, uint64_t, const Info*, Info**)>(
-      library, "fi_getinfo");
-  auto* free_info = symbol<void(Info*)>(library, "fi_freeinfo");
-  auto* to_text = symbol<const char*(const void*, int)>(library, "fi_tostr");
-  if (version == nullptr || get_info == nullptr || free_info == nullptr || to_text == nullptr) {
+  const auto version = symbol<decltype(&fi_version)>(library, "fi_version");
+  const auto get_info = symbol<decltype(&fi_getinfo)>(library, "fi_getinfo");
+  const auto free_info = symbol<decltype(&fi_freeinfo)>(library, "fi_freeinfo");
+  if (version == nullptr || get_info == nullptr || free_info == nullptr) {
     return fact("libfabric", "libfabric.so.1 lacks the usual functions", Level::note);
   }
   const std::string release = fmt::format("{}.{}", version() >> 16, version() & 0xffff);
-  Info* first = nullptr;
+  fi_info* first = nullptr;
   if (const int error = get_info(version(), nullptr, nullptr, 0, nullptr, &first); error != 0) {
     return fact("libfabric",
                 fmt::format("{} offers no provider: {}", release, describe_errno(-error)),
                 Level::note);
   }
-  const std::unique_ptr<Info, void (*)(Info*)> owner(first, free_info);
-  constexpr int whole_info = 0;  // FI_TYPE_INFO
-  constexpr std::string_view key = "prov_name: ";
+  const std::shared_ptr<fi_info> owner(first, free_info);
   std::set<std::string> providers;
-  for (const Info* info = first; info != nullptr; info = info->next) {
-    for (const std::string& line : split_lines(to_text(info, whole_info))) {
-      // "verbs;ofi_rxm" is a layer over verbs.
-      const std::string field = boost::trim_copy(line.substr(0, line.find(';')));
-      if (field.starts_with(key)) providers.insert(field.substr(key.size()));
-    }
+  for (const fi_info* info = first; info != nullptr; info = info->next) {
+    // "verbs;ofi_rxm" is a layer over verbs.
+    const std::string name = info->fabric_attr->prov_name;
+    providers.insert(name.substr(0, name.find(';')));
   }
   return describe_providers(subject, release, providers);
 }
