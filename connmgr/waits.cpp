@@ -123,7 +123,7 @@ std::vector<int> trace_waits(const States& states, int start) {
   }
   // Those that merely wait for the cycle are left out, and it starts at its lowest rank.
   chain.erase(chain.begin(), std::ranges::find(chain, next));
-  std::ranges::rotate(chain, std::ranges::min_element(chain));
+  std::rotate(chain.begin(), std::ranges::min_element(chain), chain.end());
   return chain;
 }
 
@@ -136,7 +136,7 @@ std::vector<std::string> describe_chain(const States& states, const std::vector<
   // In a long cycle, the rank with a near miss is where the mistake is.
   const auto telling = std::ranges::find_if(
       all, [](const std::string& line) { return line.find(near_miss) != std::string::npos; });
-  if (telling != all.end()) std::ranges::rotate(all, telling);
+  if (telling != all.end()) std::rotate(all.begin(), telling, all.end());
   all.resize(most_described);
   all.push_back(fmt::format("and so on through {} more ranks", chain.size() - most_described));
   return all;

@@ -56,8 +56,8 @@ std::string silent_text(const Census& census) {
   std::vector<int> ranks;
   for (const auto& [rank, silence] : census.silent) ranks.push_back(rank);
   // Those that could not be found are probably hidden behind those that could.
-  std::ranges::stable_partition(ranks,
-                                [&](int rank) { return !census.silent.at(rank).host.empty(); });
+  std::stable_partition(ranks.begin(), ranks.end(),
+                        [&](int rank) { return !census.silent.at(rank).host.empty(); });
   std::vector<Words> rows;
   for (size_t i = 0; i < std::min(ranks.size(), most_rows); ++i)
     rows.push_back(identify(census, ranks[i]));

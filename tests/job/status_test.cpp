@@ -33,7 +33,7 @@ class SimulatedStatus : public testing::Test {
   }
 
   std::string output(const std::string& name, int exit_status = 0) const {
-    const std::string text = cli::read_file(folder_.path + "/" + name).value_or("");
+    std::string text = cli::read_file(folder_.path + "/" + name).value_or("");
     EXPECT_EQ(cli::read_file(folder_.path + "/" + name + ".exit"), fmt::format("{}\n", exit_status))
         << text;
     EXPECT_THAT(text, Not(ContainsRegex("[ \",:][0-9a-f]{13}"))) << "that could be a token";
