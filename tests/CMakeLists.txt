@@ -7,6 +7,8 @@ add_executable(unit_tests
   unit/addresses_test.cpp unit/control_test.cpp unit/matching_test.cpp unit/path_test.cpp
   unit/peer_state_test.cpp unit/report_test.cpp unit/settings_test.cpp unit/stream_test.cpp)
 target_link_libraries(unit_tests PRIVATE candor_core GTest::gmock GTest::gtest_main)
+# It visits many thousands of states.
+set_source_files_properties(unit/peer_state_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_test(NAME unit COMMAND unit_tests)
 
 add_executable(link_tests link/conformance_test.cpp link/harness.cpp link/scale_test.cpp)
@@ -31,14 +33,10 @@ if(CANDOR_BUILD_MPICH)
   # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
   add_executable(scenarios mpi/main.cpp mpi/connections.cpp mpi/faults.cpp mpi/memory.cpp mpi/messages.cpp
                            mpi/misbehaviour.cpp mpi/recovery.cpp mpi/tools.cpp mpi/waits.cpp)
-  add_dependencies(scenarios mpich)
+  link_to_staged_mpich(scenarios)
   target_compile_options(scenarios PRIVATE -O2)
-  target_include_directories(scenarios SYSTEM PRIVATE ${stage}${placeholder}/include)
-  target_compile_definitions(scenarios PRIVATE MPICH_SKIP_MPICXX)
-  target_link_options(scenarios PRIVATE -L${stage}${placeholder}/lib
-                      LINKER:-rpath-link,$<TARGET_FILE_DIR:candor_library>
-                      LINKER:-rpath,${CMAKE_INSTALL_PREFIX}/lib)
-  target_link_libraries(scenarios PRIVATE -lmpi Threads::Threads)
+  target_link_options(scenarios PRIVATE LINKER:-rpath,${CMAKE_INSTALL_PREFIX}/lib)
+  target_link_libraries(scenarios PRIVATE Threads::Threads)
 
   add_executable(job_tests job/hosts_test.cpp job/install_test.cpp job/job.cpp job/memory_test.cpp
                            job/messages_test.cpp job/reports_test.cpp
@@ -46,6 +44,7 @@ if(CANDOR_BUILD_MPICH)
                            job/addressing_test.cpp job/devices_test.cpp job/founding_test.cpp
                            job/recovery_test.cpp job/kernel_test.cpp job/two_guests_test.cpp
                            job/sweep_test.cpp job/calls_test.cpp job/catalogue_test.cpp
+                           job/doctor_test.cpp job/saved_reports_test.cpp
                            job/stall_test.cpp job/status_test.cpp)
   target_link_libraries(job_tests PRIVATE candor_cli candor_diag nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
   execute_process(COMMAND gcc -print-file-name=libasan.so OUTPUT_VARIABLE asan
