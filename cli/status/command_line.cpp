@@ -4,8 +4,8 @@
 
 #include "cli/status/canvass.h"
 #include "cli/status/views.h"
-#include "cli/status/wording.h"
 #include "cli/subcommand.h"
+#include "diag/text.h"
 
 namespace candor::cli {
 namespace {

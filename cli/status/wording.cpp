@@ -16,14 +16,6 @@ std::string waiting_text(const connmgr::RankState& state) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string safe;
-  for (const unsigned char byte : text) {
-    safe += byte >= ' ' && byte <= '~' ? std::string(1, byte) : fmt::format("\\x{:02x}", byte);
-  }
-  return safe;
-}
-
 std::string section(const std::string& title, std::vector<Words> rows, std::string_view alignment) {
   if (rows.empty()) return "";
   for (Words& row : rows) {

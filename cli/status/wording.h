@@ -3,11 +3,9 @@
 
 #include "cli/words.h"
 #include "connmgr/rank_state.h"
+#include "diag/text.h"
 
 namespace candor::cli::status {
-
-// Writes all but printable ASCII as \xNN.
-std::string printable(std::string_view text);
 
 // A blank line, the title, and the rows indented and made printable. Nothing if there are no rows.
 std::string section(const std::string& title, std::vector<Words> rows, std::string_view alignment);
