@@ -59,7 +59,8 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "CANDOR_LINK=tcp if this cluster has no RDMA",
      "A rank found no usable RDMA port, so its traffic to other hosts goes over TCP. The report's "
      "cause says which layer is missing: libibverbs, the kernel's stack, the adapter, its provider "
-     "library, its device node or an active port."},
+     "library, its device node or an active port. An adapter without plain reliable connections "
+     "may work through libfabric, with CANDOR_LINK=ofi."},
     {Code::no_subnet_manager, "no-subnet-manager", "the InfiniBand fabric has no subnet manager",
      "(administrator) start a subnet manager, such as opensm, on a switch or one host",
      "A port's link is up, but it stays in the state INIT until a subnet manager gives it an "
@@ -86,7 +87,8 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
     {Code::peer_silent, "peer-silent", "a rank took a connection but does not answer",
      "(user) check whether that rank is stopped or in a debugger",
      "The peer's host accepted a TCP connection, but the peer has not answered for a minute. "
-     "Candor goes on waiting, since a stopped process answers when it is continued."},
+     "Candor goes on waiting, since a stopped process answers when it is continued. The same "
+     "warning is given when a rank that others are waiting for cannot be called at all."},
     {Code::peer_unreachable, "peer-unreachable", "a rank cannot be reached over TCP",
      "(user) choose the cluster's network with CANDOR_IFACE, or ports that the firewall allows "
      "with CANDOR_PORT_RANGE",

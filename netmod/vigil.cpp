@@ -36,13 +36,14 @@ void Vigil::keep() {
     survey_.note_local_queues();
     if (switchboard_ != nullptr && pulse_.time_in_activity() >= long_wait) watch_awaited(now);
   }
-  if (rank_.settings.values.stall_seconds != 0 && !stall_reported_) pursue_stall(now);
+  // Another job, which the search cannot see, may yet end the wait.
+  if (rank_.settings.values.stall_seconds != 0 && !stall_reported_ && !rank_.meets_other_jobs) pursue_stall(now);
 }
 
 std::unique_ptr<connmgr::Call> Vigil::ask(int peer, Depth depth, std::function<void(Answer)> then) {
   connmgr::Card card{.local_name = connmgr::local_name(rank_.job, peer)};
-  if (switchboard_ != nullptr) {
-    const auto pair = switchboard_->pair_with_card(peer);
+  if (switchboard_ != nullptr && (rank_.uses_network || peer >= rank_.self.ranks)) {
+ const auto pair = switchboard_->pair_with_card(peer);
     if (!pair) return nullptr;
     card = *(*pair)->card();
   }
@@ -98,9 +99,11 @@ void Vigil::judge(int peer, const Failure& failure, bool named) {
     return losses_.add(peer, explained);
   }
   switchboard_->challenge(peer);
-  if (died) return;
+  // A call for a connection that is under way will have its own say.
+  if (died || pair.state().needed) return;
   explained.code = Code::peer_silent;
   explained.summary = "a rank that others are waiting for cannot be reached";
+  if (explained.fix.empty()) explained.fix = describe(Code::peer_unreachable).fix;
   explained.during = switchboard_->operation_with(peer);
   reporter_.raise(reporter_.make(explained, "still waiting; silence alone does not show death"));
 }
