@@ -62,7 +62,8 @@ candor_host make_host() {
   host.name_envelope = [](const candor_envelope* /*envelope*/, char* text, size_t /*size*/) {
     *text = '\0';
   };
-  
+
+  host.name_wait = [](auto /*function*/) -> const char* { return nullptr; };
   host.list_local = [](candor_pending* /*pending*/, size_t /*most*/, bool /*racing*/) {
     return size_t{0};
   };
