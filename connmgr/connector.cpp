@@ -21,7 +21,10 @@ void Connector::on_hello(std::unique_ptr<Channel> channel, Hello hello) {
   const auto peer = context_.owner.number_of(hello.from.identity);
   if (!peer || *peer == context_.self.rank) return;
   hello.from.rank = *peer;
-  if (!hello.parting && !has_room(hello.insistent)) return channel->send(Busy{});
+  const Claim claim = hello.parting     ? Claim::parting
+                      : hello.insistent ? Claim::overdue
+                                        : Claim::fresh;
+  if (!has_room(claim)) return channel->send(Busy{});
   pair(*peer).on_hello(std::move(channel), hello);
 }
 
@@ -33,10 +36,10 @@ void Connector::wind_down() {
   }
 }
 
-// The cap is a quarter of the descriptors, so even the higher mark leaves the application some.
-bool Connector::has_room(bool has_waited) const {
-  const int64_t cap = std::max(evictor_.caps().tcp, 2);
-  return tally_.tcp + tally_.channels < (has_waited ? 2 * cap : cap * 3 / 2);
+// The cap is a quarter of the descriptors, so even the highest mark leaves the application some.
+bool Connector::has_room(Claim claim) const {
+  return 2 * int64_t{tally_.tcp + tally_.channels} <
+         static_cast<int64_t>(claim) * std::max(evictor_.caps().tcp, 4);
 }
 
 void Connector::await_turn(Pair& pair) {
@@ -46,7 +49,7 @@ void Connector::await_turn(Pair& pair) {
 
 void Connector::place_calls() {
   while (!waiting_calls_.empty() && calls_this_period_ < calls_per_period &&
-         has_room(crowded_periods_ >= most_crowded_periods)) {
+         has_room(crowded_periods_ >= most_crowded_periods ? Claim::overdue : Claim::fresh)) {
     Pair& pair = *waiting_calls_.front();
     waiting_calls_.pop_front();
     if (pair.state().phase != Phase::calling) continue;

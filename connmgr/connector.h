@@ -34,7 +34,10 @@ class Connector {
   bool has_reached(const Card& card) const { return reached_.contains(card.network_id); }
 
  private:
-  bool has_room(bool has_waited) const;
+  // How many sockets may be open for a call to go ahead, in halves of the cap.
+  enum class Claim { fresh = 3, overdue = 4, parting = 5 };
+
+  bool has_room(Claim claim) const;
   void place_calls();
 
   ConnectContext context_;

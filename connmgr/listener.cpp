@@ -10,12 +10,14 @@ constexpr size_t most_unknown_callers = 128;
 constexpr std::chrono::seconds time_to_show_token{10};
 // Descriptors come free as handshakes end, so a shortage is waited out for a while.
 constexpr std::chrono::milliseconds shortage_pause{100};
+constexpr int pauses_before_dropping = 5;
 constexpr int most_pauses = 100;
 
 }  // namespace
 
 Result<> Listener::start(Descriptor listening) {
   socket_ = std::move(listening);
+  defer_accepts(socket_, time_to_show_token);
   return watch();
 }
 
@@ -34,7 +36,9 @@ void Listener::pause(const Failure& shortage) {
 
 void Listener::accept() {
   auto socket = accept_from(socket_);
-  if (!socket && unknown_.empty()) return pause(socket.error());
+  // The callers that are here get a chance to show the token before one has to make way.
+  if (!socket && (unknown_.empty() || pauses_ < pauses_before_dropping))
+    return pause(socket.error());
   if (socket) pauses_ = 0;
   if (!socket || unknown_.size() >= most_unknown_callers) unknown_.pop_front();
   if (!socket || !*socket || (admits_ != nullptr && !admits_(*socket))) return;

@@ -57,7 +57,7 @@ PeerAction Pair::apply(PeerEvent event, Standing other) {
 }
 
 void Pair::stop_connection() {
-  carrier_ = Carrier::none;
+  holds_old_socket_ = std::exchange(carrier_, Carrier::none) == Carrier::tcp;
   auto trouble = connector_.context().owner.stop(peer_);
   flight::note("stopped connection {} to rank {}", state_.epoch, peer_);
   if (!trouble) return;
@@ -203,6 +203,7 @@ void Pair::end(Ending ending) {
   setbacks_ = put_offs_ = 0;
   idle_looks_ = 0;
   trouble_.reset();
+  holds_old_socket_ = false;
   carrier_ = ending.carrier;
   hopes_for_rdma_ = ending.could_be_better;
   if (carrier_ == Carrier::rdma) rdma_attempts_ = 0;
@@ -234,7 +235,8 @@ Failure Pair::explain(Failure failure) const {
 }
 
 void Pair::recount() {
-  const Tally now{carrier_ == Carrier::rdma, carrier_ == Carrier::tcp, call_ || handshake_};
+  const Tally now{carrier_ == Carrier::rdma, carrier_ == Carrier::tcp,
+                  int{call_ || handshake_} + int{holds_old_socket_}};
   connector_.recount(std::exchange(counted_, now), now);
 }
 

@@ -7,7 +7,7 @@ namespace candor::connmgr {
 
 class Connector;
 
-// Connections and control channels.
+// Connections, and other sockets.
 struct Tally {
   int rdma = 0;
   int tcp = 0;
@@ -61,6 +61,7 @@ class Pair final : private Party {
   PeerState state_;
   Carrier carrier_ = Carrier::none;
   bool parting_ = false;
+  bool holds_old_socket_ = false;
   bool hopes_for_rdma_ = false;
   uint8_t setbacks_ = 0;       // handshakes in a row that ended early
   uint8_t put_offs_ = 0;       // likewise, calls that met Busy

@@ -125,6 +125,11 @@ Result<ListeningSocket> listen_on(PortRange range, bool loopback_only) {
   }
 }
 
+void defer_accepts(const Descriptor& listening, std::chrono::seconds silence) {
+  const auto seconds = static_cast<int>(silence.count());
+  setsockopt(listening.get(), IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof seconds);
+}
+
 Result<Descriptor> accept_from(const Descriptor& listening) {
   Descriptor socket(accept4(listening.get(), nullptr, nullptr, socket_flags));
   // Any other error belongs to one caller, which will call again.

@@ -1,6 +1,8 @@
 // The socket calls of the control plane. Every socket is non-blocking and closed on exec.
 #pragma once
 
+#include <chrono>
+
 #include "connmgr/interfaces.h"
 #include "diag/descriptor.h"
 
@@ -16,6 +18,9 @@ struct ListeningSocket {
 size_t make_room_for_sockets(size_t count);
 
 Result<ListeningSocket> listen_on(PortRange range, bool loopback_only);
+
+// A TCP caller then takes no descriptor until it speaks, or has been silent for that long.
+void defer_accepts(const Descriptor& listening, std::chrono::seconds silence);
 
 // An empty descriptor if nobody is waiting.
 Result<Descriptor> accept_from(const Descriptor& listening);

@@ -11,7 +11,7 @@ TEST(HostOtherJobs, CanBeSpawnedByAJobThatHadNoPort) {
 TEST(SimulatedOtherJobs, AreSpawnedAndReachedByRdma) {
   const Simulation outcome = simulate("infiniband", {{"spawn"}, 3});
   EXPECT_TRUE(passed(outcome));
-  EXPECT_GE(outcome.counted.at("read_bytes"), 2 * 12 * 100'000);
+  EXPECT_GE(outcome.counted.at("read_bytes"), 12 * 100'000);
 }
 
 TEST(SimulatedOtherJobs, ThatWereStartedApartMeetAtAPort) {

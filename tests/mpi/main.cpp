@@ -113,5 +113,5 @@ int main(int argc, char** argv) {
   REQUIRE(scenarios().contains(name));
   scenarios()[name](world);
   MPI_Finalize();
-  if (world.rank == 0) std::puts("scenario passed");
+  if (world.rank == 0) std::fputs("scenario passed\n", stdout);
 }

@@ -80,7 +80,7 @@ SCENARIO(connect_to_a_job) {
 SCENARIO(abort_a_half) {
   MPI_Comm half = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, world.rank % 2, 0, &half);
-  if (world.rank == 1) MPI_Abort(half, 42);
+  if (world.rank == 1) usleep(200'000), MPI_Abort(half, 42);
   if (world.rank % 2 == 0) usleep(500'000);
   MPI_Barrier(half);
   REQUIRE(world.rank % 2 == 0);

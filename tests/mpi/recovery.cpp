@@ -1,5 +1,6 @@
 // Traffic that goes on while connections break, close and come back, and ranks that die.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -220,6 +221,7 @@ SCENARIO(awaited_rank_dies) {
   if (world.rank == world.size - 1) {
     std::this_thread::sleep_for(300ms);
     // This closes its sockets and queue pairs without the launcher's noticing.
+    for (const int socket : own_sockets(false)) fcntl(socket, F_SETFD, FD_CLOEXEC);
     if (world.argument == "unnoticed") execlp("sleep", "sleep", "100", nullptr);
     raise(SIGKILL);
   }

@@ -20,7 +20,7 @@ run() {
 
 # shellcheck disable=SC2046  # these are lists of options
 "$prefix/bin/mpicc" -o hdf5_write "$here/hdf5_write.c" $(pkg-config --cflags-only-I --libs-only-L hdf5-mpich) -lhdf5
-cp /usr/share/scalapack/*.dat .
+cp "$scalapack"/*.dat .
 
 for link in tcp verbs; do
   export CANDOR_LINK=$link

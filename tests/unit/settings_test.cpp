@@ -52,7 +52,7 @@ TEST(Settings, ABadValueIsRefusedWithThoseAllowed) {
     ASSERT_EQ(loaded.bad_values.size(), 1) << assignment;
     EXPECT_THAT(loaded.bad_values[0].cause, HasSubstr(", but must be "));
   }
-  EXPECT_THAT(load({"CANDOR_LINK=ib"}).bad_values[0].cause, HasSubstr("auto, verbs or tcp"));
+  EXPECT_THAT(load({"CANDOR_LINK=ib"}).bad_values[0].cause, HasSubstr("auto, verbs, tcp or ofi"));
 }
 
 TEST(Settings, AMisspeltNameGetsTheNearest) {
