@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include <cstring>
+#include <filesystem>
 
 namespace candor::connmgr {
 namespace {
@@ -104,7 +105,11 @@ size_t make_room_for_sockets(size_t count) {
   const rlim_t before = limit.rlim_cur;
   limit.rlim_cur += std::min<rlim_t>(count, limit.rlim_max - limit.rlim_cur);
   const rlim_t gained = setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur - before : 0;
-  return gained / 2 + before / 4;
+  // Hydra leaves each rank a descriptor for every earlier rank on its host.
+  std::error_code unknown;
+  const rlim_t open =
+      std::distance(std::filesystem::directory_iterator("/proc/self/fd", unknown), {});
+  return gained / 2 + (before - std::min(open, before)) / 4;
 }
 
 Result<ListeningSocket> listen_on(PortRange range, bool loopback_only) {

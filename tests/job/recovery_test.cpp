@@ -113,8 +113,10 @@ TEST(HostEviction, TcpConnectionsCloseAndComeBackWithoutLosingAByte) {
 }
 
 TEST(HostEviction, AnAllToAllFitsAHardLimitOnDescriptors) {
-  const Outcome outcome =
-      run_on("tcp", {{"all_to_all", "1000"}, 96, {}, {"prlimit", "--nofile=90:90"}});
+  // Each rank has 72 peers on other hosts, and about 40 descriptors in use.
+  const Outcome outcome = simulate(
+      "infiniband",
+      {{"all_to_all", "1000"}, 96, {{"CANDOR_LINK", "tcp"}}, {"prlimit", "--nofile=100:100"}});
   EXPECT_TRUE(passed(outcome));
   EXPECT_GT(outcome.number_after("evicted: "), 0);
 }

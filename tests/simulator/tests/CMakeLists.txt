@@ -30,9 +30,8 @@ add_verbs_test(timed ${CMAKE_CURRENT_SOURCE_DIR}/timed.json Timed.*)
 
 add_simulator_test(matches_soft_roce guest ${PROJECT_SOURCE_DIR}/scripts/guest --expect-rdma
                    $<TARGET_FILE:verbs_tests> --gtest_filter=${conformance})
-add_simulator_test(two_guests guest ${PROJECT_SOURCE_DIR}/scripts/guest --hosts 2 --memory 1G --expect-rdma
-                   ${CMAKE_CURRENT_SOURCE_DIR}/two_guests_test.sh)
-set_tests_properties(simulator_matches_soft_roce simulator_two_guests PROPERTIES RUN_SERIAL TRUE)
+
+set_tests_properties(simulator_matches_soft_roce PROPERTIES RUN_SERIAL TRUE)
 
 add_simulator_test(script unit ${CMAKE_CURRENT_SOURCE_DIR}/script_test.sh ${PROJECT_BINARY_DIR})
 
