@@ -1,5 +1,6 @@
 #include "connmgr/hardware.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <hwloc.h>
 #include <hwloc/linux.h>
@@ -8,6 +9,8 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 #include <map>
+
+#include "diag/descriptor.h"
 
 namespace candor::connmgr {
 namespace {
@@ -75,10 +78,16 @@ Failure no_usable_port(const std::vector<Failure>& refusals) {
   return failure;
 }
 
-Failure cannot_open(const std::string& name, const Failure& failure) {
-  const bool forbidden = failure.error_number == EACCES || failure.error_number == EPERM;
+// libibverbs gives ENOENT whatever kept it from the device's node, so that is tried here too.
+Failure cannot_open(const ibv_device& device, const Failure& failure) {
+  const std::string path = fmt::format("/dev/infiniband/{}", device.dev_name);
+  const Descriptor node(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+  const int error = node ? failure.error_number : errno;
+  const bool forbidden = error == EACCES || error == EPERM;
   return with_cause(
-      failure, fmt::format("{} cannot be opened ({})", name, failure.cause),
+      failure,
+      fmt::format("{} cannot be opened ({})", device.name,
+                  node ? failure.cause : path + ": " + describe_errno(error)),
       forbidden ? "(administrator) let the job read and write /dev/infiniband/uverbs*" : "");
 }
 
@@ -95,7 +104,7 @@ Result<Hardware> Hardware::open(const Settings& settings, unsigned turn) {
   for (ibv_device** entry = list->get(); *entry != nullptr; ++entry) {
     auto device = verbs::Device::open(**entry);
     if (!device) {
-      hardware.refusals_.push_back(cannot_open((*entry)->name, device.error()));
+      hardware.refusals_.push_back(cannot_open(**entry, device.error()));
     } else if (const auto capable = check_device(*device); !capable) {
       hardware.refusals_.push_back(capable.error());
     } else {

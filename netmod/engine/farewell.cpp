@@ -26,8 +26,8 @@ void Engine::flush_all() {
 }
 
 bool Engine::is_settled() {
-  std::erase_if(undrained_, [](Peer* each) {
-    return each->broken || !each->called ||
+  std::erase_if(undrained_, [this](Peer* each) {
+    return each->broken || !each->called || (each->departed && is_leaving()) ||
            (each->connection != nullptr && each->connection->flush() &&
             each->connection->settled());
   });

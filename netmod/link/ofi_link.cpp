@@ -124,6 +124,12 @@ Connection& OfiLink::adopt(std::unique_ptr<connmgr::RdmaEnd> end) {
 
 void OfiLink::disconnect() {
   adopted_.clear();
+  // Closing an rxm endpoint that has arrivals to deliver crashes libfabric 1.17.
+  constexpr int quiet_enough = 100;
+  for (int quiet = 0, polls = 0; quiet < quiet_enough && polls < quiet_enough * quiet_enough;
+       ++polls) {
+    quiet = reap(Delivery::later) ? 0 : quiet + 1;
+  }
   endpoint_.reset();
   requests_.clear();
 }

@@ -79,9 +79,7 @@ bool TcpConnection::flush() {
     } else if (errno == EFAULT && loan) {
       stream_.loan_vanished(outbox.spoil(*loan));
     } else {
-      // What the peer sent before it left may still be unread, so receive() reports the end.
-      if (errno != EPIPE && errno != ECONNRESET) break_off("send", errno);
-      return true;
+      break_off("send", errno);
     }
   }
   return true;
@@ -113,6 +111,7 @@ void TcpConnection::challenge() { connmgr::keep_alive(socket_); }
 std::optional<connmgr::Trouble> TcpConnection::stop() {
   live_ = false;
   shutdown(socket_.get(), SHUT_WR);
+  take_rest();
   return trouble_ ? std::optional(*trouble_) : std::nullopt;
 }
 

@@ -52,9 +52,10 @@ TEST(GuestKernel, AFullRdmaCgroupIsNamed) {
   const ScratchFolder groups;
   const std::string in_groups = "cd " + groups.path + "; ";
   shell("mount -t cgroup2 none " + groups.path + "; " + in_groups +
-        "echo +rdma >cgroup.subtree_control; mkdir job; echo rxe0 hca_object=7 >job/rdma.max");
+        "echo +rdma >cgroup.subtree_control; mkdir limited; echo rxe0 hca_object=7 "
+        ">limited/rdma.max");
   const Outcome outcome =
-      run(exchange(before_each_rank("echo $$ >" + groups.path + "/job/cgroup.procs")));
+      run(exchange(before_each_rank("echo $$ >" + groups.path + "/limited/cgroup.procs")));
   shell("umount " + groups.path);
   EXPECT_TRUE(passed(outcome, {"warning[out-of-resources]"}));
   EXPECT_THAT(outcome.output, HasSubstr("the job's rdma cgroup allows no more objects"));

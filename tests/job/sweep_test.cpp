@@ -20,7 +20,7 @@ class Sweep : public testing::TestWithParam<std::tuple<const char*, int>> {
                    2,
                    {{"CANDOR_LINK", link}, {"SWEEP_RANK", std::to_string(rank)}, {variable, value}},
                    {"env", "LD_PRELOAD=" BUILD_DIR "/tests/sweep/libsweep.so"},
-                   {"timeout", "20"}});
+                   {"timeout", "15"}});
   }
 
   static std::map<std::string, uint64_t> list_calls() {
@@ -54,7 +54,7 @@ TEST_P(Sweep, EndsWithRightDataOrOneReportThatNamesTheCall) {
       struck += static_cast<int>(outcome.lines("sweep: failed").size());
       const Words reports = outcome.reports();
       const bool right = outcome.succeeded && outcome.lines("scenario passed").size() == 1;
-      const bool named = reports.size() == 1 && outcome.lines("  ", as_reported(call)).size() != 0;
+      const bool named = reports.size() == 1 && !outcome.lines(as_reported(call) + "(").empty();
       const bool crashed = !outcome.lines("Assert").empty() || !outcome.lines("signal").empty() ||
                            !outcome.lines(": failed: ").empty() ||
                            !outcome.lines("status 124").empty();

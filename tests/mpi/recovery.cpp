@@ -245,7 +245,7 @@ SCENARIO(outlive_a_rank) {
   const MPI_Request sending = start_send(large, 2);
   const int error = MPI_Recv(nullptr, 0, MPI_BYTE, 2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   REQUIRE(class_of(error) == MPI_ERR_PROC_ABORTED && finish(sending) == MPI_ERR_PROC_ABORTED);
-  REQUIRE(send({}, 2) == MPI_ERR_PROC_ABORTED && receive({}, 2) == MPI_ERR_PROC_ABORTED);
+  REQUIRE(class_of(send({}, 2)) == MPI_ERR_PROC_ABORTED && receive({}, 2) == MPI_ERR_PROC_ABORTED);
   REQUIRE(class_of(MPI_Probe(2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)) == MPI_ERR_PROC_ABORTED);
   REQUIRE(send(Bytes(large).first(8), world.partner(), 1) == MPI_SUCCESS);
   REQUIRE(finish(from_survivor) == MPI_SUCCESS);
