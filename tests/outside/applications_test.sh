@@ -24,7 +24,8 @@ cp "$scalapack"/*.dat .
 
 for link in tcp verbs; do
   export CANDOR_LINK=$link
-  run "$python" "$here/with_mpi4py.py"
+  # Its RPATH leads to the MPICH that came with it.
+  run -genv LD_PRELOAD "$prefix/lib/libmpi.so.12" "$python" "$here/with_mpi4py.py"
   grep -qx 'all right' output || fail mpi4py
 
   rm -f rows.h5

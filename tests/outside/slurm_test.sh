@@ -27,14 +27,15 @@ SlurmctldPidFile=$state/controller.pid
 SlurmdPidFile=$state/%n.pid
 SlurmctldLogFile=$state/controller.log
 SlurmdLogFile=$state/%n.log
-TmpFS=$state
+TmpFS=$state/%n
 NodeName=node[1-2] CPUs=2
 PartitionName=all Nodes=ALL Default=YES
 END
 echo CgroupPlugin=cgroup/v1 >"$state/cgroup.conf"
 touch "$state/output"
 slurmctld
-for host in node1 node2; do on-host $host slurmd; done
+slurmd
+on-host node2 slurmd
 
 for launcher in "$prefix/bin/mpiexec -hosts node1,node2" 'srun -N 2 --mpi=pmi2' 'srun -N 2 --mpi=pmix'; do
   before=$(read_bytes)
