@@ -8,6 +8,6 @@ errnames_txt_files += src/mpid/ch4/netmod/candor/errnames.txt
 
 ## Pass CANDOR_LDFLAGS to make to say where libcandor.so is.
 external_ldflags += $(CANDOR_LDFLAGS)
-external_libs += -lcandor
+external_libs += -lcandor -lm
 
 endif

@@ -67,8 +67,8 @@ TEST(HostInstall, BuildsFortran) { builds_and_runs(bin + "mpifort", "a.f90", for
 TEST(HostInstall, ShipsAFortranHaloExchangeThatRuns) {
   const ScratchFolder folder;
   const std::string program = folder.path + "/halo";
-  const Outcome built =
-      run(Words{bin + "mpifort", "-o", program, INSTALL_PREFIX "/share/candor/examples/halo.f90"});
+  const Outcome built = run(Words{bin + "mpifort", "-ffpe-trap=invalid,zero", "-o", program,
+                                  INSTALL_PREFIX "/share/candor/examples/halo.f90"});
   ASSERT_TRUE(built.succeeded) << built;
   const Outcome outcome = run(Words{bin + "mpiexec", "-n", "6", program}, over_tcp);
   EXPECT_TRUE(outcome.succeeded && !outcome.lines("over tcp").empty()) << outcome;

@@ -143,10 +143,11 @@ SCENARIO(soak_one_sided) {
   MPI_Win_free(&window);
 }
 
-// Each rank has a request open to every other at once. Then it waits for its connections to close.
+// Each rank has a request open to every other at once, twice. The argument is a size, or two.
 SCENARIO(all_to_all) {
-  const size_t size = std::stoull(world.argument);
   for (int round = 0; round < 2; ++round) {
+    const size_t size =
+        std::stoull(world.argument.substr(round == 0 ? 0 : world.argument.find(',') + 1));
     std::vector<Buffer> out(world.size, Buffer(size));
     std::vector<Buffer> in = out;
     std::vector<MPI_Request> requests;
