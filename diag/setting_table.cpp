@@ -134,7 +134,8 @@ constexpr auto specs = std::to_array<SettingSpec>({
        return parse_choice(text, {"ends", "buffers"}, s.check);
      }},
     {"CANDOR_LOG", "quiet, warn, info or trace", "warn",
-     "What to print. Errors always appear; info adds choices and totals, and trace each connection and registration.",
+     "What to print. Errors always appear; info adds choices and totals, and trace each connection "
+     "and registration.",
      [](Text text, Settings& s) {
        return parse_choice(text, {"quiet", "warn", "info", "trace"}, s.log);
      }},

@@ -37,13 +37,14 @@ void Vigil::keep() {
     if (switchboard_ != nullptr && pulse_.time_in_activity() >= long_wait) watch_awaited(now);
   }
   // Another job, which the search cannot see, may yet end the wait.
-  if (rank_.settings.values.stall_seconds != 0 && !stall_reported_ && !rank_.meets_other_jobs) pursue_stall(now);
+  if (rank_.settings.values.stall_seconds != 0 && !stall_reported_ && !rank_.meets_other_jobs)
+    pursue_stall(now);
 }
 
 std::unique_ptr<connmgr::Call> Vigil::ask(int peer, Depth depth, std::function<void(Answer)> then) {
   connmgr::Card card{.local_name = connmgr::local_name(rank_.job, peer)};
   if (switchboard_ != nullptr && (rank_.uses_network || peer >= rank_.self.ranks)) {
- const auto pair = switchboard_->pair_with_card(peer);
+    const auto pair = switchboard_->pair_with_card(peer);
     if (!pair) return nullptr;
     card = *(*pair)->card();
   }

@@ -12,8 +12,9 @@ TEST(SimulatedFounding, ScifCardsThatCannotReachEachOtherUseTcpAndNobodyElseDoes
   EXPECT_TRUE(passed(outcome, {"warning[path-failed]"}));
   EXPECT_EQ(outcome.lines("over tcp").size(), 2 * 8);
   EXPECT_EQ(outcome.lines("over verbs: scif0:1").size(), 2 * 16);
-  EXPECT_THAT(outcome.output,
-              ContainsRegex("step: +ibv_modify_qp\\(0x[0-9a-f]+ to RTR, .*mtu=4096, dlid=100[12].*dgid="));
+  EXPECT_THAT(
+      outcome.output,
+      ContainsRegex("step: +ibv_modify_qp\\(0x[0-9a-f]+ to RTR, .*mtu=4096, dlid=100[12].*dgid="));
   EXPECT_THAT(outcome.output,
               ContainsRegex("peer: +rank [0-9]+ on node1-mic[01], by scif0:1 \\(SCIF node [12], "
                             "LID 100[12]\\) to scif0:1 \\(SCIF node [12]"));
@@ -24,8 +25,9 @@ TEST(SimulatedFounding, AStaleKeyIsOneReportWithBothHalvesAndTheTransferIsRedone
   const Simulation outcome = simulate("stale-key", exchange());
   EXPECT_TRUE(passed_on_rdma(outcome, {"warning[remote-access]"}));
   EXPECT_THAT(outcome.output, ContainsRegex("during: rank [01]'s (receive|send) of 4857680 bytes"));
-  EXPECT_THAT(outcome.output, ContainsRegex("step: +a read of 0x[0-9a-f]+\\+[0-9]+ with key 0x[0-9a-f]+ "
-                                            ".*status 10 .*vendor code 0x88"));
+  EXPECT_THAT(outcome.output,
+              ContainsRegex("step: +a read of 0x[0-9a-f]+\\+[0-9]+ with key 0x[0-9a-f]+ "
+                            ".*status 10 .*vendor code 0x88"));
   EXPECT_THAT(outcome.output, ContainsRegex("peer: +rank [01] on node[12]: .*event 3"));
   EXPECT_THAT(outcome.output, ContainsRegex("found: +at rank [01], key 0x[0-9a-f]+ is live"));
 }
@@ -49,7 +51,8 @@ TEST(SimulatedFounding, ASmallTableIsKeptToAndItsFixComputed) {
     const Simulation outcome = simulate("small-mtt", job);
     EXPECT_TRUE(passed_on_rdma(outcome, {"warning[mtt-small]"}));
     EXPECT_THAT(outcome.output, HasSubstr("only 8 MiB of this host's 64 GiB can be registered"));
-    EXPECT_THAT(outcome.output, ContainsRegex("during: rank [0-3]'s [a-z]+ of [0-9]+ bytes .*MPI_COMM_WORLD"));
+    EXPECT_THAT(outcome.output,
+                ContainsRegex("during: rank [0-3]'s [a-z]+ of [0-9]+ bytes .*MPI_COMM_WORLD"));
     EXPECT_THAT(outcome.output, HasSubstr("options mlx4_core log_num_mtt=25"));
     EXPECT_EQ(outcome.counted.at("refused_registrations"), 0);
   }

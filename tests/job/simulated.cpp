@@ -10,8 +10,8 @@ Simulation simulate(const std::string& fabric, Job job) {
   const ScratchFolder folder;
   std::string scenario = fabric;
   if (fabric.starts_with('{')) std::ofstream(scenario = folder.path + "/fabric.json") << fabric;
-  job.around = {CHECKOUT "/scripts/simulate", "--build", BUILD_DIR,
-                "--counters", folder.path + "/counters", scenario};
+  job.around = {CHECKOUT "/scripts/simulate", "--build", BUILD_DIR, "--counters",
+                folder.path + "/counters",    scenario};
   job.environment.emplace("MPIR_CVAR_NOLOCAL", "0");
   Simulation outcome{run(job)};
   std::ifstream counters(folder.path + "/counters");

@@ -40,17 +40,17 @@ on-host node2 slurmd
 for launcher in "$prefix/bin/mpiexec -hosts node1,node2" 'srun -N 2 --mpi=pmi2' 'srun -N 2 --mpi=pmix'; do
   before=$(read_bytes)
   # shellcheck disable=SC2086  # the launcher has options
-  timeout 60 $launcher -n 4 "$scenarios" all_to_all 100000 &>"$state/output" || fail "$launcher"
+  timeout -k 2 30 $launcher -n 4 "$scenarios" all_to_all 100000 &>"$state/output" || fail "$launcher"
   [[ $(grep -c 'scenario passed' "$state/output") == 1 ]] || fail "$launcher did not make one job"
   ! grep -q candor: "$state/output" || fail "$launcher gave a report"
   (($(read_bytes) - before >= 2 * 8 * 100000)) || fail "$launcher did not use RDMA"
   echo "passed: $launcher"
 done
 
-! timeout 60 srun -N 2 -n 4 --mpi=none "$scenarios" ring &>"$state/output" || fail "it ran without PMI"
+! timeout -k 2 30 srun -N 2 -n 4 --mpi=none "$scenarios" ring &>"$state/output" || fail "it ran without PMI"
 [[ $(grep -c 'error\[launcher-mismatch\]' "$state/output") == 1 ]] || fail "no single launcher-mismatch"
 echo 'passed: srun --mpi=none is refused'
 
-timeout 60 srun -N 2 -n 2 --mpi=pmi2 "$prefix/bin/candor" doctor &>"$state/output" || fail "the doctor"
+timeout -k 2 30 srun -N 2 -n 2 --mpi=pmi2 "$prefix/bin/candor" doctor &>"$state/output" || fail "the doctor"
 grep -q 'node\[1-2\]' "$state/output" || fail "the doctor did not see the job"
 echo 'passed: candor doctor under srun'
