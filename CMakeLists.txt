@@ -4,6 +4,9 @@ project(Candor VERSION 0.1.0 LANGUAGES C CXX)
 option(CANDOR_BUILD_MPICH "Build and install MPICH with the Candor netmod" ON)
 option(CANDOR_TESTS "Build the tests" OFF)
 option(CANDOR_WERROR "Treat compiler warnings as errors" ${CANDOR_TESTS})
+# Most of the compiler's time, and the linter's, would otherwise go to libraries' headers.
+option(CMAKE_UNITY_BUILD "Compile each target's C++ as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CANDOR_SANITIZE "" CACHE STRING "Sanitizers for the tests, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

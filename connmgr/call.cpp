@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto first_connect_timeout = 2s;
-constexpr auto first_retry_delay = 20ms;
+constexpr auto first_redial_delay = 20ms;
 
 }  // namespace
 
@@ -94,7 +94,7 @@ void Call::address_failed(const Failure& failure) {
       return;
     }
     failures_.clear();
-    delay = with_jitter(first_retry_delay * (1 << round_));
+    delay = with_jitter(first_redial_delay * (1 << round_));
   }
   timer_ = loop_.after(delay, [this] { try_address(); });
 }

@@ -134,8 +134,8 @@ void Pair::on_answer(Result<Call::Answer> answer) {
     return context.owner.connect_failed(peer_, explain(answer.error()));
   }
   connector_.note_reached(*card_);
-  std::ranges::stable_partition(card_->addresses,
-                                [&](const IpAddress& each) { return each == answer->address; });
+  std::stable_partition(card_->addresses.begin(), card_->addresses.end(),
+                        [&](const IpAddress& each) { return each == answer->address; });
   if (const auto* busy = std::get_if<Busy>(&answer->message)) {
     put_offs_ = std::min<uint8_t>(put_offs_ + 1, most_put_offs);
     apply(PeerEvent::busy, {busy->epoch});

@@ -3,8 +3,8 @@
 namespace candor {
 namespace {
 
-constexpr size_t most_calls = 32;
-constexpr int call_rounds = 3;
+constexpr size_t most_asides = 32;
+constexpr int aside_rounds = 3;
 
 template <typename Record>
 connmgr::Aside wrap(const connmgr::Self& self, const Record& record) {
@@ -23,11 +23,11 @@ std::optional<Record> unwrap(const connmgr::Aside* aside) {
 }  // namespace
 
 bool Asides::ask(int peer, const engine::Question& question) {
-  if (calls_.size() >= most_calls) return false;
+  if (calls_.size() >= most_asides) return false;
   const auto pair = switchboard_.pair_with_card(peer);
   if (!pair) return true;
   calls_[question.serial] = std::make_unique<connmgr::Call>(
-      *rank_.loop, rank_.self, *(*pair)->card(), wrap(rank_.self, question), call_rounds,
+      *rank_.loop, rank_.self, *(*pair)->card(), wrap(rank_.self, question), aside_rounds,
       [this, peer, serial = question.serial](const Result<connmgr::Call::Answer>& reply) {
         const auto answer =
             unwrap<engine::Answer>(reply ? std::get_if<connmgr::Aside>(&reply->message) : nullptr);

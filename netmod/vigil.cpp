@@ -79,7 +79,7 @@ void Vigil::watch_awaited(Clock::time_point now) {
       judge(peer, *failure, std::ranges::binary_search(own.waits_for, peer));
     }
     if (watch.call || now < watch.next) continue;
-    watch.call = ask(peer, Depth::alive, [this, &watch](const Answer& answer) {
+    watch.call = ask(peer, Depth::alive, [&watch](const Answer& answer) {
       const std::chrono::duration<double> asked(answer ? std::min(answer->ask_again_in, 1e3) : 0);
       watch.next = Clock::now() + std::max(Clock::duration(watch_period),
                                            std::chrono::duration_cast<Clock::duration>(asked));

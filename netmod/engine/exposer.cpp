@@ -11,9 +11,7 @@ namespace {
 // Registering holds the core's lock, so a huge window is done a part at a time.
 constexpr uint64_t largest_part = uint64_t{1} << 30;
 
-std::byte* pointer_to(uint64_t address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
+std::byte* pointer_to(uint64_t address) { return reinterpret_cast<std::byte*>(address); }
 
 std::pair<const uint64_t, Region>* region_at(Window& window, uint64_t address) {
   auto next = window.regions.upper_bound(address);

@@ -27,9 +27,7 @@ struct OfiRequest : fi_context2 {
   bool* done = nullptr;  // of a transfer
 };
 
-inline void* as_descriptor(uint64_t local_key) {
-  return reinterpret_cast<void*>(local_key);  // NOLINT(performance-no-int-to-ptr)
-}
+inline void* as_descriptor(uint64_t local_key) { return reinterpret_cast<void*>(local_key); }
 
 class OfiConnection final : public Connection, public connmgr::RdmaEnd, private Rdma {
  public:

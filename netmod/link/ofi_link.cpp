@@ -11,7 +11,7 @@ using regcache::Access;
 
 constexpr size_t longest_transfer = size_t{1} << 30;
 
-struct Region final : regcache::Pinned {
+struct OfiRegion final : regcache::Pinned {
   ofi::Owned<fid_mr> region;
 };
 
@@ -89,7 +89,7 @@ Result<std::unique_ptr<regcache::Pinned>> OfiLink::pin(void* address, size_t len
                           (allows(access, Access::remote_read) ? FI_REMOTE_READ : 0) |
                           (allows(access, Access::remote_write) ? FI_REMOTE_WRITE : 0);
   const int mode = provider_->domain_attr->mr_mode;
-  auto pinned = std::make_unique<Region>();
+  auto pinned = std::make_unique<OfiRegion>();
   fid_mr* region = nullptr;
   int status =
       fi_mr_reg(domain_.get(), address, length, rights, 0, ++last_key_, 0, &region, nullptr);

@@ -167,8 +167,7 @@ bool VerbsAdapter::reap_receives(Delivery delivery) {
     std::array<ibv_wc, batch> space;
     const auto completions = harvest(*receive_completions_, space);
     for (const ibv_wc& completion : completions) {
-      auto& buffer =
-          *reinterpret_cast<FrameBuffer*>(completion.wr_id);  // NOLINT(performance-no-int-to-ptr)
+      auto& buffer = *reinterpret_cast<FrameBuffer*>(completion.wr_id);
       if (VerbsConnection* connection = find(completion.qp_num))
         connection->on_frame(completion, buffer, delivery);
       if (shares_receives()) buffers_.receives.give_back(buffer);

@@ -1,6 +1,6 @@
 """Usage: tidy.py BUILD_DIR FILE...
 
-Runs clang-tidy on each FILE that the build compiles, and reports on the headers among them too.
+Runs clang-tidy on the units that the build compiles, and reports on each FILE that they include.
 """
 
 import json
@@ -17,22 +17,25 @@ CHATTER = re.compile(r"^\d+ (warning|error)s? .*(generated\.|as errors?)\n", re.
 
 
 def compile_commands(build, files):
-    """One command for each of the files: clang-tidy would repeat a file that is built twice."""
+    """One command for each unit, largest first: clang-tidy would repeat one that is built twice."""
     ours = {Path(file).resolve() for file in files}
     entries = json.loads(Path(build, "compile_commands.json").read_text())
     by_path = {Path(entry["directory"], entry["file"]): entry for entry in reversed(entries)}
-    return {path: entry for path, entry in by_path.items() if path.resolve() in ours}
+    joined = [path for path in by_path if path.parent.name == "Unity"]
+    joined.sort(key=lambda path: -path.stat().st_size)
+    return {path: by_path[path] for path in joined + [path for path in by_path if path.resolve() in ours]}
 
 
 def main(build, *files):
     commands = compile_commands(build, files)
     if not commands:
         sys.exit(f"lint: {build} compiles none of this checkout's files")
-    headers = "|".join(re.escape(file) for file in files if file.endswith((".h", ".hpp")))
+    included = "|".join(map(re.escape, files))
 
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(JOBS) as pool:
         Path(database, "compile_commands.json").write_text(json.dumps(list(commands.values())))
-        tidy = ["clang-tidy", "--quiet", "-p", database, f"--header-filter=(^|/)({headers or '/'})$"]
+        tidy = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", "-p", database,
+                f"--header-filter=(^|/)({included})$"]
         # The commands are GCC's, with options that Clang may not know.
         tidy += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Qunused-arguments",
                  "--extra-arg=-Wno-ignored-optimization-argument"]

@@ -7,8 +7,6 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-const std::string plain = device("{}");
-
 std::string roce(const std::string& gids, const std::string& more = "") {
   return device(R"({"link_layer": "ethernet", "gids": [)" + gids + "]" + more + "}");
 }

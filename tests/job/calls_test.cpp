@@ -6,8 +6,6 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string plain = device("{}");
-
 TEST(HostCalls, FromStrangersLeaveTheJobUnaffected) {
   EXPECT_TRUE(passed(run_on("tcp", {{"strangers_call_first"}, 3})));
 }

@@ -6,8 +6,6 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string plain = device("{}");
-
 std::string like_hosts(const std::string& keys, const std::string& faults = "") {
   return R"({"hosts": [{"names": ["a", "b"], )" + keys + R"(}], "faults": [)" + faults + "]}";
 }

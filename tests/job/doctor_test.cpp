@@ -18,8 +18,6 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::SizeIs;
 
-const std::string plain = device("{}");
-
 // The shell leaves out the program that a Job ends with. With one rank, one host is checked.
 Job doctor(int ranks, const std::string& options = "", const Environment& environment = {},
            const std::string& before = ":") {

@@ -8,7 +8,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const Environment over_tcp{
+const Environment traced_tcp{
     {"MPIR_CVAR_NOLOCAL", "1"}, {"CANDOR_LINK", "tcp"}, {"CANDOR_LOG", "trace"}};
 
 // Prints the library's version, and a sum that has been through MPI-IO.
@@ -48,7 +48,7 @@ void builds_and_runs(const std::string& compiler, const std::string& name, const
   std::ofstream(folder.path + "/" + name) << text;
   const Outcome build = run(Words{compiler, folder.path + "/" + name, "-o", program});
   ASSERT_TRUE(build.succeeded) << build;
-  environment.insert(over_tcp.begin(), over_tcp.end());
+  environment.insert(traced_tcp.begin(), traced_tcp.end());
   const Outcome outcome =
       run({bin + "mpiexec", "-n", "2", program, folder.path + "/file"}, environment);
   EXPECT_TRUE(outcome.succeeded) << outcome;
@@ -70,7 +70,7 @@ TEST(HostInstall, ShipsAFortranHaloExchangeThatRuns) {
   const Outcome built = run(Words{bin + "mpifort", "-ffpe-trap=invalid,zero", "-o", program,
                                   INSTALL_PREFIX "/share/candor/examples/halo.f90"});
   ASSERT_TRUE(built.succeeded) << built;
-  const Outcome outcome = run(Words{bin + "mpiexec", "-n", "6", program}, over_tcp);
+  const Outcome outcome = run(Words{bin + "mpiexec", "-n", "6", program}, traced_tcp);
   EXPECT_TRUE(outcome.succeeded && !outcome.lines("over tcp").empty()) << outcome;
   EXPECT_THAT(outcome.output, HasSubstr("right on 3 x 2 tiles"));
 }

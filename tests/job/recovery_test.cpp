@@ -9,7 +9,6 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const std::string plain = device("{}");
 const Environment short_timeout{{"CANDOR_QP_TIMEOUT", "10"}};
 const Environment impatient{{"CANDOR_QP_TIMEOUT", "12"}, {"CANDOR_LOG", "trace"}};
 

@@ -19,6 +19,7 @@ std::string two_hosts(const std::string& first, const std::string& second,
                       const std::string& faults = "");
 // One device, with these ports.
 std::string device(const std::string& ports, const std::string& name = "mlx5_0");
+inline const std::string plain = device("{}");
 
 // Neighbours exchange several megabytes, and each connection is traced.
 Job exchange(int ranks = 2, Environment environment = {});

@@ -61,7 +61,6 @@ TEST(SimulatedWindows, StayWithinASmallTable) {
 }
 
 TEST(SimulatedWindows, SurviveBrokenConnections) {
-  const std::string plain = device("{}");
   const Simulation outcome = simulate(
       two_hosts(plain, plain, R"(
       {"kind": "qp_fatal", "after": 60, "every": 311, "seed": 1},

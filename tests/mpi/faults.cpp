@@ -8,7 +8,7 @@
 
 namespace {
 
-constexpr size_t size = 3 * mebibyte;
+constexpr size_t large = 3 * mebibyte;
 constexpr int tag = 7;
 
 void connect() {
@@ -42,22 +42,22 @@ void meddle_with_send(const World& world, Bytes out, Meddle meddle) {
 
 SCENARIO(unmap_send) {
   // The argument can make it too large to pin at once.
-  const Bytes out = map(world.argument.empty() ? size : std::stoull(world.argument));
+  const Bytes out = map(world.argument.empty() ? large : std::stoull(world.argument));
   meddle_with_send(world, out, [&] { munmap(out.data(), out.size()); });
 }
 
 SCENARIO(free_into_heap) {
   mallopt(M_MMAP_THRESHOLD, 16 * mebibyte);
   mallopt(M_TRIM_THRESHOLD, 64 * mebibyte);
-  char* memory = static_cast<char*>(std::malloc(size));
-  void* volatile keeps_it_off_the_top = std::malloc(size);
-  meddle_with_send(world, {memory, size}, [&] { std::free(memory); });
+  char* memory = static_cast<char*>(std::malloc(large));
+  void* volatile keeps_it_off_the_top = std::malloc(large);
+  meddle_with_send(world, {memory, large}, [&] { std::free(memory); });
   std::free(keeps_it_off_the_top);
 }
 
 SCENARIO(overwrite_middle) {
-  const Bytes out = map(size);
-  meddle_with_send(world, out, [&] { ++out[size / 2]; });
+  const Bytes out = map(large);
+  meddle_with_send(world, out, [&] { ++out[large / 2]; });
 }
 
 // The argument is the size, which chooses the protocol.

@@ -32,13 +32,13 @@ void talk_across(MPI_Comm between) {
 
 }  // namespace
 
-// The children end long before their parents.
+// The children end long before their parents. The second lot wraps around four hosts.
 SCENARIO(spawn) {
   std::string name = "be_spawned";
   std::array<char*, 2> arguments{name.data(), nullptr};
-  for (int generation = 0; generation < 2; ++generation) {
+  for (const int count : {2, 5}) {
     MPI_Comm children = MPI_COMM_NULL;
-    MPI_Comm_spawn(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data(), 2,
+    MPI_Comm_spawn(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data(), count,
                    MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE);
     talk_across(children);
   }

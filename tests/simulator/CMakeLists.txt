@@ -12,6 +12,8 @@ add_library(simulator SHARED
   library/faults.cpp library/helpers.cpp library/memory.cpp library/pages.cpp library/queue_pair.cpp
   library/receives.cpp library/region.cpp library/responder.cpp library/routing.cpp
   library/send_queue.cpp library/transitions.cpp library/unsupported.cpp library/wire.cpp)
+# It defines functions without regard to their declarations.
+set_source_files_properties(library/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(simulator PROPERTIES OUTPUT_NAME ibverbs SOVERSION 1 INTERPROCEDURAL_OPTIMIZATION ON
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
 target_link_libraries(simulator PRIVATE simulator_fabric candor_diag)

@@ -108,7 +108,8 @@ void read_locality(Fields& fields, Adapter& adapter) {
   fields.update("numa_node", adapter.numa_node);
   std::istringstream list(fields.text("cpus"));
   for (std::string range; std::getline(list, range, ',');) {
-    std::istringstream words(range.find('-') == std::string::npos ? range + '-' + range : range);
+    if (range.find('-') == std::string::npos) range += '-' + range;
+    std::istringstream words(range);
     size_t first = 0;
     size_t last = 0;
     char dash = 0;
