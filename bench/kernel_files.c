@@ -25,3 +25,15 @@ int64_t number_in_file(const char* path, int64_t fallback) {
   fclose(file);
   return number;
 }
+
+int64_t own_status(const char* field) {
+  FILE* file = fopen("/proc/self/status", "r");
+  if (!file) return 0;
+  int64_t number = 0;
+  for (char line[256]; fgets(line, sizeof line, file);) {
+    if (strncmp(line, field, strlen(field)) == 0)
+      number = strtoll(line + strlen(field) + 1, NULL, 10);
+  }
+  fclose(file);
+  return number;
+}

@@ -13,4 +13,7 @@ int number_in_name(const char* path);
 // The number with which a file starts.
 int64_t number_in_file(const char* path, int64_t fallback);
 
+// A number in /proc/self/status, or 0.
+int64_t own_status(const char* field);
+
 #endif

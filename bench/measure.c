@@ -1,16 +1,9 @@
 #include "measure.h"
 
-#include <time.h>
+#include "clock.h"
 
 static const double warm_up_share = 0.25;
 static const int batch_growth = 4;
-
-// Not MPI_Wtime, whose clock differs from one MPI to the next.
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 void swap_with_peer(const void* mine, void* theirs, int bytes) {
   int rank = 0;
@@ -46,7 +39,7 @@ static Measurement run_for(Workload* work, double seconds) {
     for (int64_t i = 0; i < steps; ++i) total.operations += take_step(work, false);
     const double elapsed = now() - start;
     total.seconds += elapsed;
-    total.payload_bytes += steps * work->bytes * work->count;
+    total.payload_bytes += steps * (work->bytes != 0 ? work->bytes : 1) * work->count;
     steps = leaders_choice(work, next_batch(steps, elapsed, seconds - total.seconds));
   }
   return total;
@@ -61,7 +54,7 @@ static void add_peers_counts(Measurement* mine) {
 }
 
 Measurement measure(const Case* spec, double seconds) {
-  Workload work = workload_open(spec);
+  Workload work = workload_open(spec, MPI_COMM_WORLD);
   take_step(&work, true);
   run_for(&work, seconds * warm_up_share);
 

@@ -4,16 +4,20 @@
 
 #include "workload.h"
 
-extern const Pattern stream_pattern, halo_pattern, match_pattern;
-extern const Pattern pingpong_pattern, fresh_pingpong_pattern, strided_pattern;
-extern const Pattern put_pattern, allreduce_pattern;
+#define CASE(name, pattern, bytes, count, unit, description) extern const Pattern pattern##_pattern;
+#include "cases.def"
+#include "wide.def"
+#undef CASE
+
+// A step of this many slots reaches them all, since it shares no factor with their count.
+enum { prime_hop = 1237 };
 
 // An empty message from one rank, for which the other waits.
 static inline void signal_from(const Workload* work, int sender) {
   if (work->rank == sender) {
-    MPI_Send(NULL, 0, MPI_BYTE, work->peer, signal_tag, MPI_COMM_WORLD);
+    MPI_Send(NULL, 0, MPI_BYTE, work->peer, signal_tag, work->comm);
   } else {
-    MPI_Recv(NULL, 0, MPI_BYTE, work->peer, signal_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(NULL, 0, MPI_BYTE, work->peer, signal_tag, work->comm, MPI_STATUS_IGNORE);
   }
 }
 

@@ -2,34 +2,60 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { words_in_page = 4096 / sizeof(uint64_t) };
+enum { word_size = sizeof(uint64_t), words_in_page = 4096 / word_size };
 
-static size_t last_word(const Workload* work) { return work->bytes / sizeof(uint64_t) - 1; }
-static size_t word_stride(const Workload* work) { return work->thorough ? 1 : words_in_page; }
+// The last word may be cut short.
+static size_t word_count(const Workload* work) { return (work->bytes + word_size - 1) / word_size; }
+
+static size_t next_word(const Workload* work, size_t index) {
+  const size_t last = word_count(work) - 1;
+  if (work->thorough || index == last) return index + 1;
+  return index + words_in_page < last ? index + words_in_page : last;
+}
+
+static void copy_word(const Workload* work, size_t index, void* to, const void* from) {
+  const size_t left = work->bytes - index * word_size;
+  left >= word_size ? memcpy(to, from, word_size) : memcpy(to, from, left);
+}
 
 uint64_t payload_word(const Workload* work, int sender, int slot, size_t index) {
   const uint64_t odd_scrambler = 0x9e3779b97f4a7c15;
-  const uint64_t position = slot_offset(work, slot) / sizeof(uint64_t) + index;
-  return (work->step << 32 | position << 1 | (uint64_t)sender) * odd_scrambler;
+  const uint64_t position = slot * word_count(work) + index;
+  const uint64_t word = (work->step << 32 | position << 1 | (uint64_t)sender) * odd_scrambler;
+  return word ^ word >> 32;  // So that a word that is cut short still depends on the step.
 }
 
 void payload_write(Workload* work, int slot) {
-  uint64_t* words = (uint64_t*)out_slot(work, slot);
-  const size_t last = last_word(work);
-  for (size_t i = 0; i < last; i += word_stride(work)) {
-    words[i] = payload_word(work, work->rank, slot, i);
+  for (size_t i = 0; i < word_count(work); i = next_word(work, i)) {
+    const uint64_t word = payload_word(work, work->rank, slot, i);
+    copy_word(work, i, out_slot(work, slot) + i * word_size, &word);
   }
-  words[last] = payload_word(work, work->rank, slot, last);
 }
 
-void payload_check(Workload* work, int slot) {
-  const uint64_t* words = (const uint64_t*)in_slot(work, slot);
-  const size_t last = last_word(work);
-  for (size_t i = 0; i < last; i += word_stride(work)) {
-    payload_expect(work, slot, words[i], payload_word(work, work->peer, slot, i));
+static void check_word(Workload* work, int slot, size_t index, uint64_t expected) {
+  uint64_t found = expected;
+  copy_word(work, index, &found, in_slot(work, slot) + index * word_size);
+  payload_expect(work, slot, found, expected);
+}
+
+void payload_check_moved(Workload* work, int slot, int peers_slot) {
+  for (size_t i = 0; i < word_count(work); i = next_word(work, i)) {
+    check_word(work, slot, i, payload_word(work, work->peer, peers_slot, i));
   }
-  payload_expect(work, slot, words[last], payload_word(work, work->peer, slot, last));
+}
+
+void payload_check(Workload* work, int slot) { payload_check_moved(work, slot, slot); }
+
+void payload_check_all(Workload* work) {
+  for (int slot = 0; slot < work->count; ++slot) payload_check(work, slot);
+}
+
+void payload_check_sum(Workload* work) {
+  for (size_t i = 0; i < word_count(work); i = next_word(work, i)) {
+    check_word(work, 0, i, payload_word(work, leader, 0, i) + payload_word(work, follower, 0, i));
+  }
 }
 
 void payload_expect(Workload* work, int slot, uint64_t found, uint64_t expected) {

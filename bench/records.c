@@ -58,3 +58,12 @@ void print_sample(const char* case_name, const Measurement* result) {
          result->traffic.rdma_bytes);
   end_record();
 }
+
+void print_footprint(const Footprint* footprint) {
+  begin_record("footprint");
+  printf(",\"init_ms\":%.6g,\"first_message_ms\":%.6g,\"finalize_ms\":%.6g", footprint->init * 1e3,
+         footprint->first_message * 1e3, footprint->finalize * 1e3);
+  printf(",\"resident_kib\":%" PRId64 ",\"pinned_kib\":%" PRId64, footprint->resident_kib,
+         footprint->pinned_kib);
+  end_record();
+}

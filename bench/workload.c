@@ -12,7 +12,9 @@ static void* require_memory(void* memory) {
   return memory;
 }
 
-static size_t buffer_size(const Workload* work) { return slot_offset(work, work->count); }
+static size_t buffer_size(const Workload* work) {
+  return work->bytes != 0 ? slot_offset(work, work->count) : 1;
+}
 
 // Populated at once, because faulting pages in one by one would cost more than sending them.
 static char* map_buffer(const Workload* work) {
@@ -30,8 +32,9 @@ static void unmap_buffers(Workload* work) {
   munmap(work->in, buffer_size(work));
 }
 
-Workload workload_open(const Case* spec) {
-  Workload work = {.pattern = spec->pattern, .bytes = spec->bytes, .count = spec->count};
+Workload workload_open(const Case* spec, MPI_Comm comm) {
+  Workload work = {
+      .pattern = spec->pattern, .comm = comm, .bytes = spec->bytes, .count = spec->count};
   MPI_Comm_rank(MPI_COMM_WORLD, &work.rank);
   work.peer = 1 - work.rank;
   work.requests = require_memory(calloc(work.count, 2 * sizeof(MPI_Request)));
@@ -47,6 +50,8 @@ void workload_close(Workload* work) {
   free(work->statuses);
   free(work->requests);
 }
+
+void workload_free_datatype(Workload* work) { MPI_Type_free(&work->datatype); }
 
 void workload_remap(Workload* work) {
   unmap_buffers(work);

@@ -25,12 +25,13 @@ typedef struct {
 typedef struct {
   const char* name;
   const Pattern* pattern;
-  int bytes;  // A multiple of 8.
+  int bytes;
   int count;
 } Case;
 
 struct Workload {
   const Pattern* pattern;
+  MPI_Comm comm;
   int rank, peer;
   int bytes, count;  // Each buffer has `count` slots of `bytes`.
   char *out, *in;
@@ -43,8 +44,9 @@ struct Workload {
   long wrong_words;
 };
 
-Workload workload_open(const Case* spec);
+Workload workload_open(const Case* spec, MPI_Comm comm);
 void workload_close(Workload* work);
+void workload_free_datatype(Workload* work);
 
 // Unmaps both buffers and maps new ones, which usually get the same addresses.
 void workload_remap(Workload* work);

@@ -3,6 +3,7 @@ add_library(candor_cli STATIC
   columns.cpp descendants.cpp files.cpp interrupt.cpp process.cpp progress.cpp spawn.cpp words.cpp
   bench/build.cpp bench/cases.cpp bench/comparison.cpp bench/install.cpp bench/job.cpp
   bench/json_report.cpp bench/launch.cpp bench/placement.cpp bench/prepare.cpp bench/records.cpp
+  bench/change_report.cpp bench/plot.cpp bench/saved_run.cpp
   bench/rounds.cpp bench/run.cpp bench/stack.cpp bench/statistics.cpp bench/table_report.cpp)
 target_link_libraries(candor_cli PUBLIC fmt::fmt-header-only tl::expected Boost::headers
                                         nlohmann_json::nlohmann_json)

@@ -14,7 +14,8 @@ constexpr Seconds compile_limit{600};
 // The run path keeps each program with its own library: several MPIs are all libmpi.so.12, and not
 // every mpicc records where. It is the old kind, which LD_LIBRARY_PATH can't override.
 Words compile_words(const Install& install) {
-  Words words{install.mpicc, "-O2", "-std=gnu11", "-D_GNU_SOURCE", "-Wl,--disable-new-dtags"};
+  Words words{install.mpicc, "-O2",           "-std=gnu11",
+              "-pthread",    "-D_GNU_SOURCE", "-Wl,--disable-new-dtags"};
   words.insert(words.end(), {"-Xlinker", "-rpath", "-Xlinker", install.prefix / "lib"});
   return words;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "cli/result.h"
@@ -10,18 +9,25 @@
 namespace candor::cli::bench {
 
 struct Case {
-  std::string_view name;
-  std::string_view unit;
-  std::string_view description;
+  // Cases share a job only if they need the same kind.
+  enum class Job { plain, threaded, crowded };
+
+  std::string family() const { return name.substr(0, name.find('-')); }
+  Job job() const {
+    return family() == "threads" ? Job::threaded : family() == "crowd" ? Job::crowded : Job::plain;
+  }
+
+  std::string name;
+  std::string unit;
+  std::string description;
+  int bytes = 0;
 };
 
-inline constexpr std::array all_cases{
-#define CASE(name, pattern, bytes, count, unit, description) Case{name, unit, description},
-#include "bench/cases.def"
-#undef CASE
-};
+const std::vector<Case>& headline_cases();
+// The headline cases, and then the rest.
+const std::vector<Case>& wide_cases();
 
 // The cases that match any of the names or globs, in their usual order.
-Result<std::vector<Case>> select_cases(const Words& patterns);
+Result<std::vector<Case>> select_cases(const Words& patterns, bool wide = false);
 
 }  // namespace candor::cli::bench

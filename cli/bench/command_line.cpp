@@ -10,9 +10,9 @@ namespace {
 
 std::string list_of_cases() {
   std::vector<Words> lines;
-  lines.reserve(bench::all_cases.size());
-  for (const auto& each : bench::all_cases) {
-    lines.push_back({"", std::string(each.name), std::string(each.description)});
+  for (const auto& each : bench::wide_cases()) {
+    if (lines.size() == bench::headline_cases().size()) lines.push_back({"", "", "With --wide:"});
+    lines.push_back({"", each.name, each.description});
   }
   return "Cases:\n" + align_columns(lines, "<<<");
 }
@@ -56,6 +56,20 @@ void add_schedule_options(CLI::App& parser, bench::Schedule& schedule) {
       ->capture_default_str();
 }
 
+void add_file_options(CLI::App& parser, bench::Options& options) {
+  parser.add_option("--save", options.save, "Write the results here, as JSON")->type_name("FILE");
+  parser
+      .add_option("--plot", options.plot,
+                  "Draw latency, rate and bandwidth, in a .png, .svg or .pdf")
+      ->type_name("FILE");
+  auto* load = parser.add_option("--load", options.load, "Show a saved run, and measure nothing");
+  load->type_name("FILE");
+  parser.add_option("--compare", options.compare, "Compare two saved runs, the older first")
+      ->type_name("FILE")
+      ->expected(2)
+      ->excludes(load, "--save", "--plot");
+}
+
 }  // namespace
 
 Subcommand add_bench(CLI::App& app) {
@@ -67,6 +81,8 @@ Subcommand add_bench(CLI::App& app) {
       ->type_name("PREFIX");
   parser->add_option("--cases", options->cases, "Names or globs, such as 'halo,stream-*'")
       ->type_name("LIST");
+  parser->add_flag("--wide", options->wide, "Choose among all cases, not only the headline ones");
+  add_file_options(*parser, *options);
   add_schedule_options(*parser, options->schedule);
   add_placement_options(*parser, *options);
   parser->footer(list_of_cases());

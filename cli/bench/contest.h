@@ -36,9 +36,11 @@ struct Outcome {
 struct Side {
   Identity identity;
   fs::path prefix;
-  Command command;  // Ends with the program.
-  Words ranks;      // Where they last ran.
-  std::map<std::string_view, Outcome> outcomes;
+  Command command;        // Ends with the program.
+  Command crowd_command;  // The same, with more ranks.
+  Words ranks;            // Where they last ran.
+  std::map<std::string, Outcome> outcomes;
+  std::vector<Footprint> footprints;
   std::optional<Loss> shutdown_fault;  // After its last case, so it cost no result.
 
   bool has_fault() const {
@@ -54,6 +56,7 @@ struct Contest {
   std::optional<Link> link;
   std::vector<Case> cases;
   std::vector<Side> sides;  // Candor first, then its peers.
+  std::string candor_version = CANDOR_VERSION;
 };
 
 }  // namespace candor::cli::bench

@@ -22,6 +22,8 @@ class Job {
       side_.ranks = start->ranks;
     } else if (const auto sample = parse<Sample>(line); sample && is_next(*sample)) {
       accept(*sample);
+    } else if (const auto footprint = parse<Footprint>(line)) {
+      side_.footprints.push_back(*footprint);
     } else {
       keep(line);
       return false;
@@ -85,10 +87,10 @@ class Job {
 
 }  // namespace
 
-Result<void> run_job(Side& side, CaseQueue& cases, const Schedule& schedule, Progress& progress) {
+Result<void> run_job(Side& side, Command command, CaseQueue& cases, const Schedule& schedule,
+                     Progress& progress) {
   // Ranks that are out of our reach end themselves, but only well after we have called it a hang.
   const double give_up_seconds = std::ceil(schedule.case_limit()) + 10;
-  Command command = side.command;
   command.words.push_back(fmt::to_string(schedule.seconds));
   command.words.push_back(fmt::format("{:.0f}", give_up_seconds));
   command.words.insert(command.words.end(), cases.begin(), cases.end());

@@ -9,18 +9,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Rises when a field is removed or changes its meaning, and not when one is added.
-constexpr int format_version = 1;
-
 Json describe(const std::optional<Loss>& loss) {
   if (!loss) return nullptr;
   return {{"kind", name_of(loss->kind)}, {"detail", loss->detail}};
-}
-
-Json describe(const Sample& sample) {
-  return {{"microseconds", sample.microseconds}, {"operations", sample.operations},
-          {"transport", sample.transport},       {"wrong_words", sample.wrong_words},
-          {"tcp_bytes", sample.tcp_bytes},       {"rdma_bytes", sample.rdma_bytes}};
 }
 
 Json describe(const Side& side) {
@@ -30,6 +21,7 @@ Json describe(const Side& side) {
           {"command", side.command.words},
           {"environment", side.command.environment},
           {"ranks", side.ranks},
+          {"footprints", side.footprints},
           {"shutdown_fault", describe(side.shutdown_fault)}};
 }
 
@@ -40,7 +32,8 @@ Json describe(const std::optional<Timing>& timing, const Outcome& outcome) {
               {"comparable", timing && timing->comparable},
               {"loss", describe(outcome.loss)},
               {"samples", Json::array()}};
-  for (const auto& sample : outcome.samples) result["samples"].push_back(describe(sample));
+  for (const auto& sample : outcome.samples)
+    result["samples"].push_back(Json(nlohmann::json(sample)));
   return result;
 }
 
@@ -48,6 +41,7 @@ Json describe(const Row& row, const std::vector<Side>& sides) {
   Json entry{{"name", row.measured.name},
              {"description", row.measured.description},
              {"unit", row.measured.unit},
+             {"bytes", row.measured.bytes},
              {"ratio", row.ratio ? Json(row.ratio->value) : Json()},
              {"best_peer", row.ratio ? Json(sides[row.ratio->best_peer].identity.label) : Json()}};
   for (size_t i = 0; i < sides.size(); ++i) {
@@ -63,7 +57,7 @@ std::string json_report(const Contest& contest) {
   const Comparison comparison = compare(contest);
   const auto& mean = comparison.geometric_mean;
   Json report{{"format_version", format_version},
-              {"candor_version", CANDOR_VERSION},
+              {"candor_version", contest.candor_version},
               {"link", contest.link ? name_of(*contest.link) : "auto"},
               {"rounds", contest.schedule.rounds},
               {"seconds", contest.schedule.seconds},

@@ -70,13 +70,13 @@ Settings settings_of(Stack stack, const fs::path& prefix) {
   return {.always = {no_shared_memory}};  // Most other MPIs descend from MPICH.
 }
 
-Words mpiexec_words(Stack stack, const Install& install, const Words& hosts) {
-  Words words{install.mpiexec, "-n", "2"};
+Words mpiexec_words(Stack stack, const Install& install, const Words& hosts, int ranks) {
+  Words words{install.mpiexec, "-n", std::to_string(ranks)};
   const auto host_list = fmt::to_string(fmt::join(hosts, ","));
   if (stack == Stack::open_mpi) {
     // The ranks bind themselves, in the same way on every side.
     words.insert(words.end(), {"--bind-to", "none", "--oversubscribe"});
-    if (!hosts.empty()) words.insert(words.end(), {"--host", host_list});
+    if (!hosts.empty()) words.insert(words.end(), {"--host", host_list, "--map-by", "node"});
   } else if (!hosts.empty()) {
     words.insert(words.end(), {"-hosts", host_list, "-ppn", "1"});
   }
@@ -85,10 +85,10 @@ Words mpiexec_words(Stack stack, const Install& install, const Words& hosts) {
 
 }  // namespace
 
-Command launch_command(Stack stack, const Install& install, const Placement& placement) {
+Command launch_command(Stack stack, const Install& install, const Placement& placement, int ranks) {
   Settings settings = settings_of(stack, install.prefix);
   Command command{placement.launcher, settings.always};
-  if (command.words.empty()) command.words = mpiexec_words(stack, install, placement.hosts);
+  if (command.words.empty()) command.words = mpiexec_words(stack, install, placement.hosts, ranks);
   if (placement.link == Link::verbs) command.environment.merge(settings.verbs);
   if (placement.link == Link::tcp) command.environment.merge(settings.tcp);
   if (placement.link == Link::tcp && placement.one_host)

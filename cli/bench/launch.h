@@ -9,6 +9,7 @@ namespace candor::cli::bench {
 
 // The command that starts two ranks of a stack, on the placement's link, but for the program's
 // name. Its settings choose a transport and tune nothing.
-Command launch_command(Stack stack, const Install& install, const Placement& placement);
+Command launch_command(Stack stack, const Install& install, const Placement& placement,
+                       int ranks = 2);
 
 }  // namespace candor::cli::bench

@@ -22,10 +22,15 @@ inline constexpr Schedule quick_schedule{.rounds = 3, .seconds = 0.1, .timeout =
 struct Options {
   Words against;
   std::string cases = "*";
+  bool wide = false;
   std::string link = "auto";
   std::optional<std::string> hosts;
   std::optional<std::string> launcher;
   std::optional<std::string> work_dir;
+  std::optional<std::string> save;
+  std::optional<std::string> plot;
+  std::optional<std::string> load;
+  Words compare;
   Schedule schedule;
 };
 

@@ -10,6 +10,7 @@ namespace candor::cli::bench {
 namespace {
 
 constexpr Seconds library_query_limit{60};
+constexpr int ranks_in_crowd = 32;
 
 Result<std::vector<Install>> find_installs(const fs::path& prefix, const Words& against) {
   const auto own = own_install(prefix);
@@ -42,9 +43,13 @@ Result<std::vector<Side>> sides_of(const Install& install, const fs::path& progr
   if (!version) return pass_on(version);
   std::vector<Side> sides;
   for (const auto& identity : recognise(*version)) {
-    Command command = launch_command(identity.stack, install, placement);
-    command.words.push_back(program);
-    sides.push_back({.identity = identity, .prefix = install.prefix, .command = command});
+    Side& side = sides.emplace_back(
+        Side{.identity = identity,
+             .prefix = install.prefix,
+             .command = launch_command(identity.stack, install, placement),
+             .crowd_command = launch_command(identity.stack, install, placement, ranks_in_crowd)});
+    side.command.words.push_back(program);
+    side.crowd_command.words.push_back(program);
   }
   return sides;
 }

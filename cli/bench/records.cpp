@@ -1,25 +1,21 @@
 #include "cli/bench/records.h"
 
-#include <nlohmann/json.hpp>
-
 #include "bench/marker.h"
 
 namespace candor::cli::bench {
 namespace {
 
-std::optional<Record> from_fields(const nlohmann::json& fields) {
+std::optional<Record> from_fields(nlohmann::json fields) {
   const std::string kind = fields.at("kind");
   if (kind == "library") return LibraryRecord{fields.at("version")};
   if (kind == "start") return StartRecord{fields.at("ranks").get<Words>()};
+  if (kind == "footprint") {
+    fields.erase("kind");
+    return fields.get<Footprint>();
+  }
   if (kind != "sample" || fields.at("microseconds") <= 0) return std::nullopt;
-  Sample sample;
+  auto sample = fields.get<Sample>();
   fields.at("case").get_to(sample.case_name);
-  fields.at("microseconds").get_to(sample.microseconds);
-  fields.at("transport").get_to(sample.transport);
-  fields.at("operations").get_to(sample.operations);
-  fields.at("wrong_words").get_to(sample.wrong_words);
-  fields.at("tcp_bytes").get_to(sample.tcp_bytes);
-  fields.at("rdma_bytes").get_to(sample.rdma_bytes);
   return sample;
 }
 

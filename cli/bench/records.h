@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,7 +31,14 @@ struct Sample {
   int64_t rdma_bytes = 0;
 };
 
-using Record = std::variant<LibraryRecord, StartRecord, Sample>;
+// Records and saved runs hold a sample in the same way, without its case's name.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, microseconds, operations, transport, wrong_words,
+                                   tcp_bytes, rdma_bytes)
+
+// What one job cost besides its messages, by names such as "init_ms".
+using Footprint = std::map<std::string, double>;
+
+using Record = std::variant<LibraryRecord, StartRecord, Sample, Footprint>;
 
 // Reads a line that bench/records.c printed, after any label that a launcher put before it.
 // Nothing if the line is somebody else's, or damaged.

@@ -5,16 +5,20 @@
 namespace candor::cli::bench {
 namespace {
 
-// One job for all cases, since starting takes seconds on some stacks, and another after each loss.
+// One job for all cases of a kind, since starting takes seconds on some stacks, and another after
+// each loss.
 Result<void> take_turn(Side& side, const Contest& contest, int round, Progress& progress) {
-  CaseQueue cases;
+  std::map<Case::Job, CaseQueue> jobs;
   for (const Case& each : contest.cases) {
-    if (!side.outcomes[each.name].loss) cases.push_back(each.name);
+    if (!side.outcomes[each.name].loss) jobs[each.job()].push_back(each.name);
   }
-  while (!cases.empty()) {
-    progress.stage(
-        fmt::format("round {} of {}: {}", round + 1, contest.schedule.rounds, side.identity.label));
-    if (auto ran = run_job(side, cases, contest.schedule, progress); !ran) return ran;
+  for (auto& [job, cases] : jobs) {
+    const Command& command = job == Case::Job::crowded ? side.crowd_command : side.command;
+    while (!cases.empty()) {
+      progress.stage(fmt::format("round {} of {}: {}", round + 1, contest.schedule.rounds,
+                                 side.identity.label));
+      if (auto ran = run_job(side, command, cases, contest.schedule, progress); !ran) return ran;
+    }
   }
   return {};
 }

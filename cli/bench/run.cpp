@@ -1,10 +1,14 @@
 #include "cli/bench/run.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 
+#include "cli/bench/plot.h"
 #include "cli/bench/prepare.h"
 #include "cli/bench/report.h"
 #include "cli/bench/rounds.h"
+#include "cli/bench/saved_run.h"
 
 namespace candor::cli::bench {
 namespace {
@@ -20,9 +24,25 @@ Result<fs::path> parent_of_programs(const Options& options, const Placement& pla
   return fail("found no folder to build in ({}); name one with --work-dir", error.message());
 }
 
+Result<void> check_files(const Options& options, const std::vector<Case>& cases) {
+  for (const auto& file : {options.save, options.plot}) {
+    if (!file) continue;
+    const fs::path folder = fs::path(*file).parent_path() / ".";
+    if (file->empty() || is_folder(*file) || access(folder.c_str(), W_OK) != 0)
+      return fail("cannot write a file named '{}'", *file);
+  }
+  return options.plot ? check_plot(cases, *options.plot) : Result<void>();
+}
+
 Result<Contest> hold_contest(const Options& options, const fs::path& prefix) {
-  const auto cases = select_cases(split_list(options.cases));
+  auto cases = select_cases(split_list(options.cases), options.wide);
   if (!cases) return pass_on(cases);
+  // A launcher starts only two ranks.
+  if (options.launcher)
+    std::erase_if(*cases, [](const Case& each) { return each.job() == Case::Job::crowded; });
+  if (cases->empty()) return fail("the crowd cases cannot run with --launcher");
+  // Not to learn of it after an hour of measuring.
+  if (const auto usable = check_files(options, *cases); !usable) return pass_on(usable);
   const auto placement = choose_placement(options, has_active_rdma_port());
   if (!placement) return pass_on(placement);
   const auto parent = parent_of_programs(options, *placement);
@@ -44,12 +64,32 @@ Result<Contest> hold_contest(const Options& options, const fs::path& prefix) {
   return contest;
 }
 
+Result<ExitStatus> compare_files(const Words& files, bool json) {
+  const auto before = load_run(files.front());
+  if (!before) return pass_on(before);
+  const auto after = load_run(files.back());
+  if (!after) return pass_on(after);
+  const auto report = change_report(*before, *after, json);
+  if (!report) return pass_on(report);
+  std::fputs(report->c_str(), stdout);
+  return ExitStatus::success;
+}
+
 }  // namespace
 
 Result<ExitStatus> run(const Options& options, const Invocation& invocation) {
-  const auto contest = hold_contest(options, invocation.prefix);
+  if (!options.compare.empty()) return compare_files(options.compare, invocation.json);
+  const auto contest =
+      options.load ? load_run(*options.load) : hold_contest(options, invocation.prefix);
   if (!contest) return pass_on(contest);
   std::fputs((invocation.json ? json_report(*contest) : table_report(*contest)).c_str(), stdout);
+  if (options.save) {
+    if (const auto saved = write_file(*options.save, json_report(*contest)); !saved)
+      return pass_on(saved);
+  }
+  if (options.plot) {
+    if (const auto drawn = draw_plot(*contest, *options.plot); !drawn) return pass_on(drawn);
+  }
   return contest->sides.front().has_fault() ? ExitStatus::found_a_fault : ExitStatus::success;
 }
 

@@ -3,21 +3,15 @@
 
 #include "cli/bench/comparison.h"
 #include "cli/bench/report.h"
+#include "cli/bench/statistics.h"
 #include "cli/columns.h"
 
 namespace candor::cli::bench {
 namespace {
 
-// Three significant figures, and never an exponent.
-std::string format_time(double microseconds) {
-  int decimals = 0;
-  for (double scaled = microseconds; scaled < 100 && decimals < 3; scaled *= 10) ++decimals;
-  return fmt::format("{:.{}f}", microseconds, decimals);
-}
-
 std::string format_cell(const std::optional<Timing>& timing, const Outcome& outcome) {
   if (!timing) return std::string(name_of(outcome.loss->kind));
-  std::string cell = format_time(timing->median);
+  std::string cell = format_figure(timing->median);
   if (!timing->comparable) cell = fmt::format("[{}] {}", timing->transport, cell);
   if (outcome.samples.size() == 1) return cell;
   return fmt::format("{} {:>4}", cell, fmt::format("±{:.0f}%", 100 * timing->spread));
@@ -50,7 +44,7 @@ std::string cases_table(const std::vector<Side>& sides, const Comparison& compar
 
   std::vector<Words> lines{heading};
   for (const auto& row : comparison.rows) {
-    Words line{std::string(row.measured.name), std::string(row.measured.unit)};
+    Words line{row.measured.name, row.measured.unit};
     for (size_t i = 0; i < sides.size(); ++i) {
       line.push_back(format_cell(row.timings[i], sides[i].outcomes.at(row.measured.name)));
     }
@@ -60,6 +54,29 @@ std::string cases_table(const std::vector<Side>& sides, const Comparison& compar
     lines.push_back(line);
   }
   return align_columns(lines, "<<" + std::string(sides.size(), '>') + "><");
+}
+
+std::string footprint_cell(const Side& side, const std::string& name) {
+  std::vector<double> figures;
+  for (const Footprint& each : side.footprints) {
+    if (each.contains(name)) figures.push_back(each.at(name));
+  }
+  return figures.empty() ? "-" : format_figure(median(figures));
+}
+
+std::string footprint_table(const std::vector<Side>& sides) {
+  if (sides.front().footprints.empty()) return "";
+  std::vector<Words> lines{{"one rank's"}};
+  for (const auto& side : sides) lines[0].push_back(side.identity.label);
+  for (const auto& [name, label] : {std::pair{"init_ms", "MPI_Init, ms"},
+                                    {"first_message_ms", "first message, ms"},
+                                    {"finalize_ms", "MPI_Finalize, ms"},
+                                    {"resident_kib", "resident, KiB"},
+                                    {"pinned_kib", "pinned, KiB"}}) {
+    Words& line = lines.emplace_back(Words{label});
+    for (const auto& side : sides) line.push_back(footprint_cell(side, name));
+  }
+  return align_columns(lines, "<" + std::string(sides.size(), '>')) + '\n';
 }
 
 std::string conclusion(const Comparison& comparison) {
@@ -95,11 +112,18 @@ std::string key(const Contest& contest, const Comparison& comparison) {
 
 }  // namespace
 
+std::string format_figure(double figure) {
+  int decimals = 0;
+  for (double scaled = figure; scaled != 0 && scaled < 100 && decimals < 3; scaled *= 10)
+    ++decimals;
+  return fmt::format("{:.{}f}", figure, decimals);
+}
+
 std::string table_report(const Contest& contest) {
   const Comparison comparison = compare(contest);
-  return fmt::format("{}\n{}\n{}{}", sides_table(contest.sides, comparison),
-                     cases_table(contest.sides, comparison), conclusion(comparison),
-                     key(contest, comparison));
+  return fmt::format("{}\n{}{}\n{}{}", sides_table(contest.sides, comparison),
+                     footprint_table(contest.sides), cases_table(contest.sides, comparison),
+                     conclusion(comparison), key(contest, comparison));
 }
 
 }  // namespace candor::cli::bench

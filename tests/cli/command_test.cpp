@@ -1,4 +1,6 @@
 // The whole command, installed beside the scripts in fake_mpi.
+#include <boost/algorithm/string/replace.hpp>
+
 #include "cli/process.h"
 #include "tests/cli/support.h"
 
@@ -109,6 +111,61 @@ TEST_F(Bench, TwoInstallsOfOneMpiGetSeparateColumns) {
   install_fake_mpi("faster", "ch4:ofi", "4");
   EXPECT_THAT(bench({"--against", at("faster"), "--json"}),
               HasSubstr(R"("best_peer": "mpich-9-ofi#2")"));
+}
+
+TEST_F(Bench, RunsThreadedAndCrowdedCasesInJobsOfTheirOwn) {
+  candor({"bench", "--against", at("peer"), "--wide", "--rounds", "1", "--cases",
+          "crowd-stream,threads-*,halo"});
+  EXPECT_THAT(lines_in("jobs"),
+              testing::IsSupersetOf(
+                  {"own halo", "own threads-pingpong threads-stream", "own crowd-stream"}));
+  EXPECT_EQ(lines_in("own/arguments").at(1), "32");
+}
+
+TEST_F(Bench, ASavedRunLoadsWhole) {
+  make_file("peer/crash-match", "");
+  bench({"--save", at("run.json")});
+  EXPECT_EQ(candor({"bench", "--load", at("run.json"), "--json"}),
+            read_file(at("run.json")).value() + "exited with status 0");
+  EXPECT_THAT(candor({"bench", "--load", at("run.json")}),
+              ContainsRegex("match +message +2.00 +±0% +failed"));
+}
+
+TEST_F(Bench, ARunOfTheFirstFormatLoadsAndPlots) {
+  const auto output =
+      candor({"bench", "--load", SAMPLES "/bench-format-1.json", "--plot", at("it's.SVG")});
+  EXPECT_THAT(output, ContainsRegex("over 2 of 2 cases.*status 0$"));
+  EXPECT_THAT(read_file(at("it's.SVG")).value(),
+              ContainsRegex("Latency.*mpich-4.0.2-ucx.*Bandwidth"));
+}
+
+TEST_F(Bench, ALabelInAPlotStaysText) {
+  auto text = read_file(SAMPLES "/bench-format-1.json").value();
+  boost::replace_all(text, "mpich-4.0.2-ucx", R"(a_b'' `echo run` \n system 'x')");
+  candor({"bench", "--load", make_file("run.json", text), "--plot", at("plot.svg")});
+  EXPECT_THAT(read_file(at("plot.svg")).value_or(""),
+              ContainsRegex("a_b.. `echo run` +system .x."));
+}
+
+TEST_F(Bench, ComparesTwoSavedRuns) {
+  bench({"--save", at("before")});
+  make_file("own/microseconds", "0.5");
+  bench({"--save", at("after")});
+  EXPECT_THAT(candor({"bench", "--compare", at("before"), at("after")}),
+              ContainsRegex("halo +2.00 +0.500 +4.00x +faster +3.00x +12.00x.*status 0$"));
+  EXPECT_THAT(candor({"bench", "--compare", at("after"), at("before"), "--json"}),
+              HasSubstr(R"("speedup": 0.25)"));
+}
+
+TEST_F(Bench, SaysWhyAFileIsOfNoUse) {
+  const auto load = [&](std::string_view text) {
+    return candor({"bench", "--load", make_file("run", text)});
+  };
+  EXPECT_THAT(load("{"), ContainsRegex("cannot use .*run' as a saved run: .*status 2$"));
+  EXPECT_THAT(load(R"({"format_version": 2})"), HasSubstr("a later Candor"));
+  EXPECT_THAT(bench({"--save", at("none/run")}), HasSubstr("cannot write"));
+  EXPECT_THAT(bench({"--plot", at("plot.bmp")}), HasSubstr(".png"));
+  EXPECT_THAT(lines_in("jobs"), IsEmpty());
 }
 
 TEST_F(Bench, BadArgumentsAreNamedBeforeAnythingIsBuilt) {

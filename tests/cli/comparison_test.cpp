@@ -28,7 +28,7 @@ Contest contest_of(const std::vector<std::array<Outcome, 3>>& rows) {
     contest.sides.push_back({.identity = {Stack::unknown, label, "MPI 1"}, .prefix = "/p"});
   }
   for (const auto& row : rows) {
-    const Case& next = contest.cases.emplace_back(all_cases.at(contest.cases.size()));
+    const Case& next = contest.cases.emplace_back(headline_cases().at(contest.cases.size()));
     for (size_t i = 0; i < row.size(); ++i) contest.sides[i].outcomes[next.name] = row[i];
   }
   return contest;

@@ -29,4 +29,7 @@ Description read_description(const std::filesystem::path& file);
 // Writes each host's /sys/class, /sys/module, /dev and /proc/meminfo under `folder`/NAME.
 void write_host_files(const Description& description, const std::filesystem::path& folder);
 
+// A named pipe below a host's folder, which stands for all of the adapter's ports.
+std::filesystem::path port_counter(const Adapter& adapter, const std::filesystem::path& root);
+
 }  // namespace simulator

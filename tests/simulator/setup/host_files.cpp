@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <fstream>
 #include <iomanip>
 #include <sstream>
@@ -75,10 +77,16 @@ void write_adapter(const Adapter& adapter, const fs::path& root) {
   const fs::path device = root / "sys/class/infiniband" / adapter.name.data() / "device";
   write_locality(adapter, device);
   fs::create_symlink(fs::path("/sys/bus/pci/drivers") / adapter.driver.data(), device / "driver");
+  fs::create_directories(port_counter(adapter, root).parent_path());
+  mkfifo(port_counter(adapter, root).c_str(), 0644);
   write_node(adapter.node, root / "dev/infiniband" / node);
 }
 
 }  // namespace
+
+fs::path port_counter(const Adapter& adapter, const fs::path& root) {
+  return root / "sys/class/infiniband" / adapter.name.data() / "ports/1/counters/port_xmit_data";
+}
 
 void write_host_files(const Description& description, const fs::path& folder) {
   const auto& hosts = description.scenario.hosts;
