@@ -122,6 +122,14 @@ Connection& OfiLink::adopt(std::unique_ptr<connmgr::RdmaEnd> end) {
   return connection;
 }
 
+OfiLink::~OfiLink() {
+  try {
+    disconnect();
+  } catch (const std::exception&) {
+    // Memory ran out for arrivals that nobody will read.
+  }
+}
+
 void OfiLink::disconnect() {
   adopted_.clear();
   // Closing an rxm endpoint that has arrivals to deliver crashes libfabric 1.17.

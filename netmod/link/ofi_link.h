@@ -8,7 +8,7 @@ namespace candor::link {
 class OfiLink final : public RdmaLink, private regcache::Registrar {
  public:
   static Result<std::unique_ptr<RdmaLink>> create(Surroundings surroundings);
-  ~OfiLink() override { disconnect(); }
+  ~OfiLink() override;
 
   const Result<std::vector<connmgr::Port>>& ports() override { return ports_; }
   size_t registered_bytes() const override { return cache_ ? cache_->pinned_by_process() : 0; }
