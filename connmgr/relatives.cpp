@@ -28,6 +28,10 @@ Relatives find_relatives(int rank, std::span<const int> host_of_rank) {
   for (size_t host = own; host != 0;) {
     relatives.ancestors.push_back(stewards[host = parent_of(host)].front());
   }
+  for (const int deputy : {1, stewards.size() > 1 ? stewards[1].front() : 1}) {
+    if (deputy == rank || rank == 0) break;
+    if (std::ranges::count(relatives.ancestors, deputy) == 0) relatives.ancestors.push_back(deputy);
+  }
   if (std::ranges::count(stewards[own], rank) == 0) return relatives;
   relatives.known = relatives.host_mates;
   for (size_t host = 0; host < stewards.size(); ++host) {

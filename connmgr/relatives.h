@@ -9,7 +9,9 @@ namespace candor::connmgr {
 
 struct Relatives {
   std::vector<int> host_mates;  // this rank included
-  std::vector<int> ancestors;   // nearest first: the first rank of its host, and of each host above
+  // Nearest first: the first rank of its host, and of each host above. Then those that stand in for
+  // rank 0, or for its host: rank 1, and the first rank of the second host.
+  std::vector<int> ancestors;
   // For the first two ranks of a host, so that one may be stopped: its host mates, and the first
   // two of the hosts above, beside and below it.
   std::vector<int> known;

@@ -72,7 +72,12 @@ void ReportTree::gather(const Report& report, std::unique_ptr<Channel> child) {
 }
 
 void ReportTree::forward(Batches::iterator batch, size_t ancestor) {
-  if (ancestor == ancestors_.size()) return print(batch);
+  if (ancestor == ancestors_.size()) {
+    // Others are about to find that this rank stands in for those above.
+    batch->forwarded = false;
+    batch->timer = loop_.after(error_window, [this, batch] { print(batch); });
+    return;
+  }
   if (!std::exchange(batch->forwarded, true)) {
     const auto patience = (batch->report.fatal ? error_patience : warning_patience) +
                           patience_per_level * (ancestors_.size() - 1);

@@ -4,24 +4,39 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
+
 namespace candor {
 
 class Idler {
  public:
-  explicit Idler(int ranks_on_host) : patience_(ranks_on_host > cores_of_job() ? 1 : long_wait) {}
+  explicit Idler(int ranks_on_host)
+      : crowded_(ranks_on_host > cores_of_job()), patience_(crowded_ ? 1 : long_wait) {}
 
   void after_poll(bool progressed) {
     if (progressed) {
       idle_polls_ = 0;
     } else if (++idle_polls_ >= patience_) {
       idle_polls_ = 0;
-      sched_yield();
+      give_way();
     }
   }
 
  private:
   // Even on a core of its own a rank yields now and then, for threads and jobs that we cannot see.
   static constexpr unsigned long_wait = 2048;
+  static constexpr unsigned short_wait = 32;
+  static constexpr std::chrono::nanoseconds nobody_ran{1500};
+
+  // The other ranks of a crowded host may all be asleep.
+  void give_way() {
+    const auto start = std::chrono::steady_clock::now();
+    sched_yield();
+    if (!crowded_) return;
+    const bool alone = std::chrono::steady_clock::now() - start < nobody_ran;
+    patience_ = alone ? std::min(patience_ + 1, short_wait) : 1;
+  }
 
   // A rank may be bound to one core, but the launcher that started it has all of the job's.
   static int cores_of_job() {
@@ -33,6 +48,7 @@ class Idler {
     return CPU_COUNT(&own);
   }
 
+  bool crowded_;
   unsigned patience_;
   unsigned idle_polls_ = 0;
 };

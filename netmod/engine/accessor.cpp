@@ -39,7 +39,7 @@ size_t Accessor::start(Window& window, Peer& peer, const candor_access& access) 
       Sender::may_copy(peer, bytes.size())) {
     write_record(peer.outbox, Put{place}, 0, bytes);
     target.unconfirmed = true;
-    packer_.wrote(peer);
+    packer_.wrote_ahead(peer);
     return 0;
   }
   // The second of a run of adjoining puts waits for the rest, until the next progress call.

@@ -117,7 +117,7 @@ class Engine {
   Surroundings& surroundings_;
   int ranks_;
   std::vector<link::Link*> links_;
-  link::Outbox::Spares spares_;
+  link::Spares spares_;
   std::vector<std::unique_ptr<Peer>> peers_;
   Packer packer_;
   FlowControl flow_;

@@ -52,7 +52,7 @@ struct Message : candor_operation, Unexpected {
   std::span<std::byte> copy;   // ours, if it came before its receive
   uint64_t done = 0;
   std::unique_ptr<Reading> reading;
-  std::unique_ptr<std::byte[]> large_copy;
+  link::Storage large_copy;
   std::array<std::byte, 64> small_copy;
 };
 

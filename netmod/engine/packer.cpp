@@ -41,6 +41,26 @@ void Packer::start_or_continue_burst(Peer& peer) {
   post(peer);
 }
 
+void Packer::wrote_ahead(Peer& peer) {
+  if (!peer.is_linked()) {
+    enlist(peer);
+    if (!in_progress_) ensure_alarm();
+  }
+  wrote(peer);
+}
+
+bool Packer::goes_alone(const Peer& peer, size_t size) const {
+  return !peer.is_linked() &&
+         (size > peer.thresholds.batch / 2 || peer.burst_epoch != epoch_ || !continues_burst(peer));
+}
+
+void Packer::sent_alone(Peer& peer) {
+  peer.flushed_at = peer.outbox.end();
+  peer.burst_epoch = epoch_;
+  peer.burst_length = 1;
+  peer.last_post = Clock::now();
+}
+
 void Packer::post(Peer& peer) {
   constexpr uint64_t small_post = 2048;
   const bool sample = peer.outbox.unsent() <= small_post &&

@@ -34,7 +34,7 @@ struct UnfinishedSend : PeerHook {};
 
 // It is on the packer's list while it has bytes waiting.
 struct Peer : link::Stream, Hook {
-  Peer(int peer_rank, link::Outbox::Spares& spares) : Stream(spares), rank(peer_rank) {}
+  Peer(int peer_rank, link::Spares& spares) : Stream(spares), rank(peer_rank) {}
 
   link::Rdma* rdma() const { return connection != nullptr ? connection->rdma() : nullptr; }
 

@@ -183,10 +183,13 @@ bool Receiver::take_posted(const candor_envelope& envelope, void*& request) {
 }
 
 void Receiver::store(Message& message) {
-  if (message.size > message.small_copy.size())
-    message.large_copy = std::make_unique_for_overwrite<std::byte[]>(message.size);
-  message.copy = {message.large_copy ? message.large_copy.get() : message.small_copy.data(),
-                  message.size};
+  message.copy =
+      std::span(message.small_copy).first(std::min(message.size, message.small_copy.size()));
+  if (message.size > message.small_copy.size()) {
+    // Flow control counts the size, so the block must not be much larger.
+    message.large_copy = spares_.take(message.size, message.size + message.size / 4);
+    message.copy = {message.large_copy.bytes.get(), message.size};
+  }
   flow_.stored(message.size);
 }
 
@@ -262,6 +265,7 @@ void Receiver::finish(Message& message) {
 
 void Receiver::drop(Message& message) {
   if (message.copy.data() != nullptr) flow_.matched(message.size);
+  if (message.large_copy.bytes) spares_.give_back(std::move(message.large_copy));
   messages_.drop(message);
 }
 

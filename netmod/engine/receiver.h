@@ -74,6 +74,7 @@ class Receiver {
   const candor_host& host_;
   Surroundings& surroundings_;
   FlowControl& flow_;
+  link::Spares spares_;
   Slab<PostedReceive> receives_;
   Slab<Message> messages_;
   PostedQueue posted_;

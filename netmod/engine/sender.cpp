@@ -8,6 +8,7 @@ namespace candor::engine {
 void Sender::send_past_outbox(Peer& peer, const Eager& body, Bytes payload) {
   write_head(peer.outbox, body, 0, payload.size());
   const Bytes rest = payload.subspan(peer.connection->send_past_outbox(payload));
+  packer_.sent_alone(peer);
   if (rest.empty()) return;
   copy_bytes(rest, peer.outbox.append(rest.size()));
   packer_.flush(peer);

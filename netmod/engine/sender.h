@@ -43,7 +43,7 @@ class Sender {
     }
     const Eager body{{message.envelope, message.marks}};
     const Bytes payload = bytes_at(message.data, message.size);
-    if (payload.size() >= peer.thresholds.bypass && !peer.is_linked()) {
+    if (payload.size() >= peer.thresholds.bypass && packer_.goes_alone(peer, payload.size())) {
       send_past_outbox(peer, body, payload);
       return nullptr;
     }

@@ -21,7 +21,7 @@ class Stream {
     size_t look_ahead = SIZE_MAX;
   };
 
-  explicit Stream(Outbox::Spares& spares) : outbox(spares) {}
+  explicit Stream(Spares& spares) : outbox(spares) {}
   Stream(const Stream&) = delete;
   virtual ~Stream() = default;
 

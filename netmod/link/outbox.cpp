@@ -8,10 +8,7 @@
 namespace candor::link {
 namespace {
 
-constexpr size_t idle_capacity = 1024;
-
-constexpr size_t largest_spare = size_t{4} << 20;
-constexpr size_t most_spares = 8;
+constexpr size_t idle_capacity = Spares::small_block;
 
 std::array<std::byte, size_t{64} << 10> zeros;
 
@@ -71,7 +68,7 @@ void* Outbox::release_next(uint64_t position) {
   released_ = position;
   if (head_ == tail_) {
     head_ = tail_ = 0;
-    if (storage_.capacity > idle_capacity) replace_storage({});
+    if (storage_.capacity > idle_capacity) spares_.give_back(std::exchange(storage_, {}));
   }
   return nullptr;
 }
@@ -82,29 +79,12 @@ void Outbox::make_room(size_t size) {
   if (needed <= storage_.capacity) {
     std::memmove(storage_.bytes.get(), storage_.bytes.get() + head_, kept);
   } else {
-    Storage larger;
-    // The newest is the warmest, and likely to be as large as this burst will need.
-    const auto spare = std::find_if(spares_.rbegin(), spares_.rend(),
-                                    [&](const Storage& each) { return each.capacity >= needed; });
-    if (needed > idle_capacity && spare != spares_.rend()) {
-      larger = std::move(*spare);
-      spares_.erase(std::next(spare).base());
-    } else {
-      larger.capacity = std::bit_ceil(std::max(needed, idle_capacity));
-      larger.bytes = std::make_unique_for_overwrite<std::byte[]>(larger.capacity);
-    }
+    Storage larger = spares_.take(std::bit_ceil(std::max(needed, idle_capacity)));
     std::copy_n(storage_.bytes.get() + head_, kept, larger.bytes.get());
-    replace_storage(std::move(larger));
+    spares_.give_back(std::exchange(storage_, std::move(larger)));
   }
   head_ = 0;
   tail_ = kept;
-}
-
-void Outbox::replace_storage(Storage storage) {
-  std::swap(storage, storage_);
-  if (storage.capacity <= idle_capacity || storage.capacity > largest_spare) return;
-  if (spares_.size() == most_spares) spares_.erase(spares_.begin());
-  spares_.push_back(std::move(storage));
 }
 
 }  // namespace candor::link

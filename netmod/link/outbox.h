@@ -8,10 +8,10 @@
 
 #include <cstdint>
 #include <list>
-#include <memory>
 #include <span>
 #include <utility>
-#include <vector>
+
+#include "netmod/link/spares.h"
 
 namespace candor::link {
 
@@ -19,13 +19,6 @@ using Bytes = std::span<const std::byte>;
 
 class Outbox {
  public:
-  struct Storage {
-    std::unique_ptr<std::byte[]> bytes;
-    size_t capacity = 0;
-  };
-  // Large storage passes from one outbox to the next, so that an idle peer holds little.
-  using Spares = std::vector<Storage>;
-
   struct Piece {
     Bytes bytes;
     bool lent = false;
@@ -82,7 +75,6 @@ class Outbox {
 
   void* release_next(uint64_t position);
   void make_room(size_t size);
-  void replace_storage(Storage storage);
 
   Spares& spares_;
   Storage storage_;

@@ -51,7 +51,7 @@ Thresholds TcpConnection::thresholds() const {
   return {.copy = large_buffer,
           .eager = size_t{1} << 20,
           .bypass = size_t{8} << 10,
-          .batch = size_t{32} << 10};
+          .batch = size_t{60} << 10};
 }
 
 bool TcpConnection::flush() {

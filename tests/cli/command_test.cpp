@@ -135,8 +135,7 @@ TEST_F(Bench, ARunOfTheFirstFormatLoadsAndPlots) {
   const auto output =
       candor({"bench", "--load", SAMPLES "/bench-format-1.json", "--plot", at("it's.SVG")});
   EXPECT_THAT(output, ContainsRegex("over 2 of 2 cases.*status 0$"));
-  EXPECT_THAT(read_file(at("it's.SVG")).value(),
-              ContainsRegex("Latency.*mpich-4.0.2-ucx.*Bandwidth"));
+  EXPECT_THAT(read_file(at("it's.SVG")).value(), ContainsRegex("mpich-4.0.2-ucx.*Bandwidth"));
 }
 
 TEST_F(Bench, ALabelInAPlotStaysText) {

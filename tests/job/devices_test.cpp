@@ -97,7 +97,7 @@ TEST(SimulatedDevices, AMemlockOfNothingIsNamed) {
 
 TEST(SimulatedDevices, FewMemoryKeysAreSharedByEvicting) {
   const Simulation outcome = simulate(like_hosts(adapter(R"("max_mr": 16)")), {{"crowd"}});
-  EXPECT_TRUE(passed_on_rdma(outcome));
+  EXPECT_TRUE(crowd_passed(outcome));
   EXPECT_EQ(outcome.counted.at("refused_registrations"), 0);
 }
 

@@ -47,9 +47,10 @@ TEST(SimulatedFounding, RoceOnlyJustWorks) {
 }
 
 TEST(SimulatedFounding, ASmallTableIsKeptToAndItsFixComputed) {
-  for (const Job& job : {exchange(4), Job{{"crowd"}}}) {
+  for (const auto& [job, check] :
+       {std::pair{exchange(4), &passed_on_rdma}, {Job{{"crowd"}}, &crowd_passed}}) {
     const Simulation outcome = simulate("small-mtt", job);
-    EXPECT_TRUE(passed_on_rdma(outcome, {"warning[mtt-small]"}));
+    EXPECT_TRUE(check(outcome, {"warning[mtt-small]"}));
     EXPECT_THAT(outcome.output, HasSubstr("only 8 MiB of this host's 64 GiB can be registered"));
     EXPECT_THAT(outcome.output,
                 ContainsRegex("during: rank [0-3]'s [a-z]+ of [0-9]+ bytes .*MPI_COMM_WORLD"));

@@ -157,7 +157,8 @@ TEST_P(Deaths, FailOnlyTheOperationsThatInvolveTheDead) {
   expect_death(outcome, 2);
   EXPECT_EQ(outcome.lines("survived: ").size(), 2) << outcome;
   EXPECT_EQ(outcome.lines("Candor: rank 2 ended without calling MPI_Finalize (peer-died)").size(),
-            2);
+            2)
+      << outcome;
 }
 
 TEST(SimulatedDeaths, OfARankThatNeverSpokeDoNotBlameTheNetwork) {

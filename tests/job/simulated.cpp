@@ -44,6 +44,12 @@ testing::AssertionResult passed_on_rdma(const Simulation& outcome, const Words& 
   return testing::AssertionFailure() << "it did not stay on RDMA:\n" << outcome;
 }
 
+testing::AssertionResult crowd_passed(const Simulation& outcome, const Words& reports) {
+  if (outcome.counted.at("read_bytes") + outcome.counted.at("sent_bytes") >= 21'000'000)
+    return passed(outcome, reports);
+  return testing::AssertionFailure() << "it did not stay on RDMA:\n" << outcome;
+}
+
 testing::AssertionResult passed_on_tcp(const Simulation& outcome, const Words& reports) {
   if (outcome.counted.at("sends") == 0) return passed(outcome, reports);
   return testing::AssertionFailure() << "it used RDMA:\n" << outcome;

@@ -26,6 +26,8 @@ Job exchange(int ranks = 2, Environment environment = {});
 
 // The job passed with exactly these reports, and RDMA reads carried its messages.
 testing::AssertionResult passed_on_rdma(const Simulation& outcome, const Words& reports = {});
+// In the scenario `crowd`, sends can take the whole budget, and frames then carry the messages.
+testing::AssertionResult crowd_passed(const Simulation& outcome, const Words& reports = {});
 testing::AssertionResult passed_on_tcp(const Simulation& outcome, const Words& reports);
 
 }  // namespace candor

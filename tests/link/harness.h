@@ -54,7 +54,7 @@ struct Side final : Warnings {
   Log log{settings, 0};
   connmgr::CoreLock lock;
   std::unique_ptr<connmgr::EventLoop> loop = connmgr::EventLoop::create(lock).value();
-  Outbox::Spares spares;
+  Spares spares;
   std::deque<RecordingStream> streams;
   std::optional<TcpLink> tcp;
   std::unique_ptr<RdmaLink> rdma;

@@ -115,6 +115,9 @@ SCENARIO(soak) {
   const auto deadline = std::chrono::steady_clock::now() + 150s;
   do {
     random_round(world, random);
+    // Only an idle connection is evicted, and the evictor can take this long to see one.
+    if (world.argument.starts_with("connections_evicted"))
+      std::this_thread::sleep_for(random() % 700 * 1ms);
     REQUIRE(std::chrono::steady_clock::now() < deadline);
   } while (in_whole_job(counter(world.argument.substr(0, equals))) < wanted);
   random_round(world, random);

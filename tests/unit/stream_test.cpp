@@ -53,7 +53,7 @@ class Stream : public testing::Test {
   }
 
   std::mt19937 random{1};
-  link::Outbox::Spares spares;
+  link::Spares spares;
   link::Outbox outbox{spares};
   Collector collector;
   Inbox<Collector&> inbox{collector};

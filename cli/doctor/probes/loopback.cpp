@@ -159,7 +159,7 @@ class Loopback final : Warnings {
   const Settings silent_;
   Log log_{silent_, 0};
   connmgr::CoreLock lock_;
-  link::Outbox::Spares spares_;
+  link::Spares spares_;
   End near_{spares_};
   End far_{spares_};
   Buffer source_;  // these outlive the link, in case a read is still running
