@@ -2,6 +2,7 @@
 // taken before it.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -33,7 +34,10 @@ class CoreLock {
   // The rest is for the service thread.
   void lock() {
     wanted_.store(true, std::memory_order_relaxed);
-    while (!try_lock()) std::this_thread::sleep_for(std::chrono::microseconds(20));
+    // On a crowded host, frequent tries would take the core that the holder needs.
+    using namespace std::chrono_literals;
+    for (auto nap = 20us; !try_lock(); nap = std::min(2 * nap, 2000us))
+      std::this_thread::sleep_for(nap);
     wanted_.store(false, std::memory_order_relaxed);
   }
   bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }

@@ -120,26 +120,37 @@ Result<> EventLoop::enroll(int descriptor, Ready ready, uint64_t id) const {
   return call_failed(Code::out_of_resources, error, fmt::format("epoll_ctl(ADD, {})", descriptor));
 }
 
+// Getting the lock can be slow, so what comes ready meanwhile is served before it is given back.
+// Otherwise the calls of many waiting ranks could arrive faster than they are answered.
 Result<> EventLoop::wait_and_dispatch() try {
-  std::array<epoll_event, 32> events{};
-  const int count = epoll_wait(epoll_.get(), events.data(), events.size(), -1);
-  if (count < 0 && errno != EINTR)
-    return call_failed(Code::out_of_resources, errno, "epoll_wait()");
+  constexpr auto longest_turn = std::chrono::milliseconds(2);
   std::unique_lock guard(lock_, std::defer_lock);
-  for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
-    const uint64_t id = event.data.u64;
-    if (id == alarm_id) {
-      if (guard) guard.unlock();
-      if (expired(alarm_)) on_alarm_();
-      continue;
+  Clock::time_point end_of_turn;
+  std::array<epoll_event, 32> events{};
+  int count = 0;
+  do {
+    count = epoll_wait(epoll_.get(), events.data(), events.size(), guard ? 0 : -1);
+    if (count < 0 && errno != EINTR)
+      return call_failed(Code::out_of_resources, errno, "epoll_wait()");
+    for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
+      const uint64_t id = event.data.u64;
+      if (id == stop_id) return {};
+      if (id == alarm_id) {
+        if (guard) guard.unlock();
+        if (expired(alarm_)) on_alarm_();
+        continue;
+      }
+      if (!guard) {
+        guard.lock();
+        end_of_turn = Clock::now() + longest_turn;
+      }
+      if (id == timer_id) {
+        run_timers();
+      } else if (const auto watch = watches_.find(id); watch != watches_.end()) {
+        Callback(watch->second)();  // a copy, which survives the watch's cancellation
+      }
     }
-    if (!guard) guard.lock();
-    if (id == timer_id) {
-      run_timers();
-    } else if (const auto watch = watches_.find(id); watch != watches_.end()) {
-      Callback(watch->second)();  // a copy, which survives the watch's cancellation
-    }
-  }
+  } while (guard && count > 0 && Clock::now() < end_of_turn);
   return {};
 } catch (const std::exception& error) {
   return fail(Code::out_of_resources, "serving the control channel", error.what());

@@ -16,6 +16,11 @@ class Pulse {
     moves_ += progressed ? 1 : 0;
     return ++polls_ >= next_look_ && look();
   }
+  // Whether nothing has moved since a sample found it in a blocking call.
+  bool is_still_blocked() const {
+    return activity_ == connmgr::Activity::waiting && doubt_ == connmgr::Doubt::none &&
+           moves() == sample_.moves && rank_.host.local_moves() == sample_.local_moves;
+  }
   void count_move() { ++moves_; }
 
   // On either thread.

@@ -21,7 +21,7 @@ constexpr std::chrono::seconds longest_parting{3};
 
 Transport::Transport(const candor_job& job, const candor_host& host, LoadedSettings settings)
     : rank_(job, host, std::move(settings)),
-      idler_(static_cast<int>(rank_.relatives.host_mates.size())),
+      idler_(static_cast<int>(rank_.relatives.host_mates.size()), pulse_),
       engine_(job.ranks, rank_.host, rank_.settings.values, *this) {}
 
 Transport::~Transport() {

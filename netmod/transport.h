@@ -75,8 +75,8 @@ class Transport final : private engine::Surroundings {
 
   Rank rank_;
   Reporter reporter_{rank_};
-  Idler idler_;
   Pulse pulse_{rank_};
+  Idler idler_;
   // It outlives the engine, whose leases belong to its adapters.
   std::optional<Switchboard> switchboard_;
   engine::Engine engine_;

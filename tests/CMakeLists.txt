@@ -72,7 +72,7 @@ endfunction()
 
 # The catalogue's test reads the results of the first two.
 add_job_tests(jobs_tcp mpi tcp/*:Host* *FourGibibytes:*HardLimit*:Host/HostGrace*/1)
-add_labelled_test(jobs_simulated mpi $<TARGET_FILE:job_tests> --gtest_filter=Simulated*)
+add_job_tests(jobs_simulated mpi Simulated* *Of128Ranks*)
 foreach(name jobs_tcp jobs_simulated)
   set_tests_properties(${name} PROPERTIES FIXTURES_SETUP provoked ENVIRONMENT GTEST_OUTPUT=json:${name}.json)
 endforeach()

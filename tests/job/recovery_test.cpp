@@ -104,6 +104,13 @@ TEST(SimulatedEviction, AnAllToAllOf128RanksCompletesUnderACapOf16) {
   EXPECT_GT(outcome.counted.at("read_bytes"), 128 * 96 * 40000);
 }
 
+TEST(SimulatedEviction, AnAllToAllOf24RanksCompletesUnderACapOf4) {
+  const Simulation outcome =
+      simulate("infiniband", {{"all_to_all", "1000,40000"}, 24, {{"CANDOR_MAX_CONNECTIONS", "4"}}});
+  EXPECT_TRUE(passed(outcome));
+  EXPECT_GT(outcome.counted.at("read_bytes"), 24 * 18 * 40000);
+}
+
 TEST(HostEviction, TcpConnectionsCloseAndComeBackWithoutLosingAByte) {
   EXPECT_TRUE(passed(
       run_on("tcp", {{"soak", "connections_evicted=60"}, 12, {{"CANDOR_MAX_CONNECTIONS", "1"}}})));
