@@ -41,7 +41,7 @@ struct Peer : link::Stream, Hook {
   int rank;
   link::Connection* connection = nullptr;
   link::Thresholds thresholds{
-      .copy = size_t{16} << 10, .eager = size_t{16} << 10, .bypass = SIZE_MAX};
+      .copy = size_t{32} << 10, .eager = size_t{32} << 10, .bypass = SIZE_MAX};
   uint32_t epoch = 0;   // of the connection
   bool called = false;  // it has a connection, or one is being made
   bool departed = false;

@@ -15,8 +15,8 @@ namespace candor::link {
 
 class VerbsConnection final : public Connection, public connmgr::RdmaEnd, private Rdma {
  public:
-  static constexpr Thresholds limits{.copy = size_t{16} << 10,
-                                     .eager = size_t{16} << 10,
+  static constexpr Thresholds limits{.copy = size_t{32} << 10,
+                                     .eager = size_t{32} << 10,
                                      .bypass = SIZE_MAX,
                                      .batch = frame_size - 1024,
                                      .unpacked = 16};

@@ -66,9 +66,11 @@ bool VerbsConnection::post_chain() {
   }
   if (chain.size == 0) return false;
 
-  // One signal covers the chain. Buffers need it soon; inline frames only need their slots back.
+  // One signal covers the chain, and those before it. Idle peers keep at most half of the buffers.
+  const bool wants_buffers = 2 * buffers_held_ >= most_buffers_held ||
+                             (buffers_held_ != 0 && 2 * staging().available() <= staging().size());
   Posted& last = ring_[(posted_ - 1) % ring_.size()];
-  if (!last.signalled && (buffers_held_ != 0 || unsignalled_ >= signal_period || settling_ ||
+  if (!last.signalled && (wants_buffers || unsignalled_ >= signal_period || settling_ ||
                           adapter_.must_signal() || 2 * (posted_ - retired_) >= send_depth_)) {
     chain.requests[chain.size - 1].send_flags |= IBV_SEND_SIGNALED;
     adapter_.count_retired(false);
