@@ -13,7 +13,7 @@ namespace candor {
 
 class Idler {
  public:
-  Idler(int ranks_on_host, const Pulse& pulse)
+  Idler(int ranks_on_host, Pulse& pulse)
       : pulse_(pulse),
         crowded_(ranks_on_host > cores_of_job()),
         patience_(crowded_ ? 1 : long_wait) {}
@@ -31,14 +31,13 @@ class Idler {
   // Even on a core of its own a rank yields now and then, for threads and jobs that we cannot see.
   static constexpr unsigned long_wait = 2048;
   static constexpr unsigned short_wait = 32;
-  static constexpr std::chrono::milliseconds nap{2};
   static constexpr std::chrono::nanoseconds nobody_ran{1500};
 
   void give_way() {
     if (!crowded_) return void(sched_yield());
     // A rank that only yields keeps its share of the time if it has a scheduling group to itself,
     // as under hydra. The rank that all are waiting for could then be too slow to answer them.
-    if (pulse_.is_still_blocked()) return std::this_thread::sleep_for(nap);
+    if (pulse_.nap_if_blocked()) return;
     const auto start = std::chrono::steady_clock::now();
     sched_yield();
     // The other ranks may all be asleep.
@@ -56,7 +55,7 @@ class Idler {
     return CPU_COUNT(&own);
   }
 
-  const Pulse& pulse_;
+  Pulse& pulse_;
   bool crowded_;
   unsigned patience_;
   unsigned idle_polls_ = 0;

@@ -22,6 +22,7 @@ constexpr auto longest_absence = 1s;
 // A loop that does more than this between its tests is computing.
 constexpr auto costliest_idle_poll = 50us;
 constexpr auto costliest_vigil = 2ms;
+constexpr auto nap = 2ms;
 
 Clock::duration thread_cpu() {
   timespec time{};
@@ -41,11 +42,22 @@ bool Pulse::look() {
   return activity_ == Activity::waiting && moves() == sample_.moves;
 }
 
+bool Pulse::nap_if_blocked() {
+  if (activity_ != Activity::waiting || doubt_ != Doubt::none || moves() != sample_.moves ||
+      rank_.host.local_moves() != sample_.local_moves) {
+    return false;
+  }
+  ++naps_;
+  std::this_thread::sleep_for(nap);
+  return true;
+}
+
 void Pulse::take_sample(Clock::time_point now, bool was_away) {
   const Sample last = std::exchange(sample_, {now, polls_, moves(), rank_.host.local_moves(),
                                               std::this_thread::get_id(), thread_cpu()});
   const bool thread_changed = sample_.thread != last.thread;
-  const auto idle_cost = costliest_idle_poll * (sample_.polls - last.polls) + costliest_vigil;
+  const auto idle_cost = costliest_idle_poll * (sample_.polls - last.polls) + costliest_vigil +
+                         nap * std::exchange(naps_, 0);
   Activity activity = Activity::waiting;
   if (sample_.moves != last.moves || sample_.local_moves != last.local_moves || was_away) {
     activity = Activity::communicating;

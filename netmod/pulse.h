@@ -16,11 +16,8 @@ class Pulse {
     moves_ += progressed ? 1 : 0;
     return ++polls_ >= next_look_ && look();
   }
-  // Whether nothing has moved since a sample found it in a blocking call.
-  bool is_still_blocked() const {
-    return activity_ == connmgr::Activity::waiting && doubt_ == connmgr::Doubt::none &&
-           moves() == sample_.moves && rank_.host.local_moves() == sample_.local_moves;
-  }
+  // Sleeps a little, if nothing has moved since a sample found the rank in a blocking call.
+  bool nap_if_blocked();
   void count_move() { ++moves_; }
 
   // On either thread.
@@ -55,6 +52,7 @@ class Pulse {
   uint64_t next_look_ = 0;
   uint64_t moves_ = 0;
   uint64_t waits_ = 0;
+  uint64_t naps_ = 0;  // since the last sample
   connmgr::Clock::time_point last_look_ = connmgr::Clock::now();
   Sample sample_{last_look_};
   connmgr::Activity activity_ = connmgr::Activity::communicating;

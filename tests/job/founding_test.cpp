@@ -28,7 +28,8 @@ TEST(SimulatedFounding, AStaleKeyIsOneReportWithBothHalvesAndTheTransferIsRedone
   EXPECT_THAT(outcome.output,
               ContainsRegex("step: +a read of 0x[0-9a-f]+\\+[0-9]+ with key 0x[0-9a-f]+ "
                             ".*status 10 .*vendor code 0x88"));
-  EXPECT_THAT(outcome.output, ContainsRegex("peer: +rank [01] on node[12]: .*event 3"));
+  // The event can reach the peer after its own read has been flushed.
+  EXPECT_THAT(outcome.output, ContainsRegex("peer: +rank [01] on node[12]: .*(event 3|status 5)"));
   EXPECT_THAT(outcome.output, ContainsRegex("found: +at rank [01], key 0x[0-9a-f]+ is live"));
 }
 

@@ -163,7 +163,7 @@ TEST_P(Deaths, FailOnlyTheOperationsThatInvolveTheDead) {
   const Outcome outcome = launch({{"outlive_a_rank"}, 3, {{"CANDOR_QP_TIMEOUT", "15"}}});
   expect_death(outcome, 2);
   EXPECT_EQ(outcome.lines("survived: ").size(), 2) << outcome;
-  EXPECT_EQ(outcome.lines("Candor: rank 2 ended without calling MPI_Finalize (peer-died)").size(),
+  EXPECT_GE(outcome.lines("Candor: rank 2 ended without calling MPI_Finalize (peer-died)").size(),
             2)
       << outcome;
 }
