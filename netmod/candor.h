@@ -20,6 +20,7 @@ enum {
   CANDOR_CARD_SIZE = 200,
   CANDOR_NAME_SIZE = 112, /* in hexadecimal, it fits the name of an MPI port */
   CANDOR_ACTIVE_HEADER_LIMIT = 1024,
+  CANDOR_LEAST_IN_BLOCKS = 128 << 10, /* a shorter message must be contiguous */
 };
 
 struct candor_transport;
@@ -54,6 +55,7 @@ struct candor_space {
   void* request;
   void* buffer;
   size_t capacity;
+  bool in_blocks; /* `buffer` is an array of struct iovec, which lasts until `placed` */
 };
 
 enum candor_role { CANDOR_SEND, CANDOR_RECEIVE, CANDOR_UNMATCHED };
@@ -123,7 +125,8 @@ struct candor_message {
   struct candor_envelope envelope;
   uint8_t marks;
   bool synchronous;
-  bool blocking; /* the caller waits at once, so its waiting does not end a burst */
+  bool blocking;  /* the caller waits at once, so its waiting does not end a burst */
+  bool in_blocks; /* `data` is an array of struct iovec, which lasts as long as the send */
   const void* data;
   size_t size;
 };

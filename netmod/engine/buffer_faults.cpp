@@ -17,7 +17,7 @@ std::optional<size_t> fingerprint(Bytes buffer, BufferCheck check, Copy copy) {
   size_t hash = 0;
   const auto add = [&](Bytes part) {
     std::array<char, chunk_size> chunk;
-    if (!copy(chunk.data(), part.data(), part.size())) return false;
+    if (!copy(reinterpret_cast<std::byte*>(chunk.data()), part)) return false;
     boost::hash_combine(hash, std::hash<std::string_view>()({chunk.data(), part.size()}));
     return true;
   };
@@ -50,8 +50,8 @@ const candor_error buffer_fault_error{candor_error::CANDOR_BUFFER_FAULT,
 
 size_t first_fingerprint(Bytes buffer, BufferCheck check) {
   return fingerprint(buffer, check,
-                     [](void* to, const void* from, size_t size) {
-                       return std::memcpy(to, from, size) != nullptr;
+                     [](std::byte* to, Bytes from) {
+                       return std::memcpy(to, from.data(), from.size()) != nullptr;
                      })
       .value_or(0);
 }

@@ -168,7 +168,7 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
   constexpr size_t header_limit = CANDOR_ACTIVE_HEADER_LIMIT;
   switch (record.prefix.kind) {
     case Kind::eager:
-      if (Eager body; read_body(record, body))
+      if (Eager body; read_body(record, body, padded_head_size))
         return receiver_.on_eager(peer, record, body.label, std::nullopt);
       break;
     case Kind::synchronous:
@@ -180,7 +180,8 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
         return receiver_.on_active(peer, record, body.handler, record.body.subspan(sizeof body));
       break;
     case Kind::data:
-      if (Data body; read_body(record, body)) return receiver_.on_data(peer, record, body);
+      if (Data body; read_body(record, body, padded_head_size))
+        return receiver_.on_data(peer, record, body);
       break;
     case Kind::announce:
       if (Announce body; read_body(record, body)) {
@@ -219,7 +220,7 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
 
 std::optional<Destination> Engine::interpret_one_sided(Peer& peer, const Record& record) {
   const Kind kind = record.prefix.kind;
-  if (Put body; kind == Kind::put && read_body(record, body))
+  if (Put body; kind == Kind::put && read_body(record, body, padded_head_size))
     return exposer_.on_put(peer, record, body);
   if (kind == Kind::got) return accessor_.on_got(peer, record);
   if (Get body; kind == Kind::get && read_body(record, body) && body.size <= longest_payload) {

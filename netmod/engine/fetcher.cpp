@@ -19,7 +19,8 @@ void Fetcher::start(Message& message) {
   Peer& peer = *message.peer;
   message.payload = Message::Payload::arriving;
   const uint64_t wanted = message.landing().size();
-  if (wanted == 0 || (!message.offered && wanted <= peer.thresholds.copy)) {
+  if (wanted == 0 || !message.landing().is_contiguous() ||
+      (!message.offered && wanted <= peer.thresholds.copy)) {
     stream_rest(message);
   } else if (!message.offered) {
     resume_sender(peer, {*message.send, 0, wanted});
@@ -38,7 +39,7 @@ void Fetcher::on_offer(Message& message, const Offer& offer) {
 
 void Fetcher::advance(Message& message) {
   Reading& reading = *message.reading;
-  const std::span<std::byte> landing = message.landing();
+  const std::span<std::byte> landing = message.landing().run();
   Peer& peer = *message.peer;
   while ((reading.interrupted || !reading.offers.empty()) && reading.requested < landing.size()) {
     if (peer.connection == nullptr) return packer_.flush_soon(peer);
@@ -110,7 +111,7 @@ bool Fetcher::pin_next(Message& message) {
   Reading& reading = *message.reading;
   if (reading.waits_for_budget) return false;
   auto piece =
-      pin_piece(message.peer->rdma()->registrations(), message.landing(), reading.requested,
+      pin_piece(message.peer->rdma()->registrations(), message.landing().run(), reading.requested,
                 regcache::Access::local_write, message.operation(), surroundings_);
   if (piece) {
     reading.pieces.push_back(std::move(*piece));

@@ -14,7 +14,7 @@ struct Message;
 // Where a payload that has yet to arrive is to go. Whatever does not fit is dropped.
 struct Destination {
   Message* message = nullptr;
-  std::span<std::byte> space;
+  link::Blocks space;
   bool may_vanish = false;
   bool answers_get = false;
 };
@@ -44,14 +44,17 @@ class Inbox {
 
   // After a large payload another is likely, so only its head is read before its place is known.
   link::Stream::Landing landing() const {
+    // The kernel fills one buffer that is in the cache faster than many blocks.
+    if (!destination_.space.is_contiguous()) return {};
+    const auto space = destination_.space.run();
     const bool between_payloads =
-        remaining_ == destination_.space.size() && split_head_.size() < bulk_head_size;
-    if (records_since_bulk_ >= bulk_memory || !between_payloads) return {destination_.space};
-    return {destination_.space, (awaits_seal_ ? 1 : 0) + bulk_head_size - split_head_.size()};
+        remaining_ == space.size() && split_head_.size() < padded_head_size;
+    if (records_since_bulk_ >= bulk_memory || !between_payloads) return {space};
+    return {space, (awaits_seal_ ? 1 : 0) + padded_head_size - split_head_.size()};
   }
 
   void landed(size_t size) {
-    destination_.space = destination_.space.subspan(std::min(size, destination_.space.size()));
+    destination_.space = destination_.space.after(std::min(size, destination_.space.size()));
     remaining_ -= size;
     if (remaining_ == 0 && !awaits_seal_) finish_payload();
   }
@@ -64,8 +67,6 @@ class Inbox {
  private:
   static constexpr size_t bulk_size = size_t{24} << 10;
   static constexpr size_t bulk_memory = 3;
-  static constexpr size_t bulk_head_size = sizeof(Prefix) + sizeof(Eager);
-  static_assert(sizeof(Eager) == sizeof(Data));
 
   static Prefix prefix_of(Bytes head) {
     Prefix prefix;
@@ -115,10 +116,10 @@ class Inbox {
       return bytes.subspan(1);
     }
     const size_t size = std::min(bytes.size(), remaining_);
-    const size_t kept = std::min(size, destination_.space.size());
-    if (kept == 0 || !destination_.may_vanish) {
-      std::copy_n(bytes.data(), kept, destination_.space.data());
-    } else if (!link::copy_to_user(destination_.space.data(), bytes.data(), kept)) {
+    const link::Blocks kept = destination_.space.first(std::min(size, destination_.space.size()));
+    if (!destination_.may_vanish) {
+      kept.fill_from(bytes.data());
+    } else if (!link::copy_to_user(kept, bytes.data())) {
       landing_vanished();
     }
     landed(size);

@@ -27,7 +27,7 @@ struct Message : candor_operation, Unexpected {
   Message() {}  // NOLINT(modernize-use-equals-default): that would zero `small_copy` each time
 
   // Where arriving bytes go.
-  std::span<std::byte> landing() const { return copy.data() != nullptr ? copy : space; }
+  link::Blocks landing() const { return copy.data() != nullptr ? link::Blocks(copy) : space; }
   candor_status status() const { return {envelope, marks, size, error}; }
 
   Operation operation() const {
@@ -48,8 +48,9 @@ struct Message : candor_operation, Unexpected {
   std::optional<uint64_t> send;  // the sender's id for it, while it waits to hear from us
   const candor_error* error = nullptr;
 
-  std::span<std::byte> space;  // the part of the receive buffer that it fills
-  std::span<std::byte> copy;   // ours, if it came before its receive
+  link::BlockList blocks;
+  link::Blocks space;         // the part of the receive buffer that it fills
+  std::span<std::byte> copy;  // ours, if it came before its receive
   uint64_t done = 0;
   std::unique_ptr<Reading> reading;
   link::Storage large_copy;

@@ -15,6 +15,10 @@ struct AlignedHeader {
   alignas(std::max_align_t) std::array<std::byte, CANDOR_ACTIVE_HEADER_LIMIT> bytes;
 };
 
+bool may_vanish(link::Blocks space) {
+  return space.is_contiguous() && space.size() > link::large_buffer;
+}
+
 void count_arrival(uint64_t size) {
   ++counters.messages_received;
   counters.bytes_received += size;
@@ -73,7 +77,7 @@ Destination Receiver::on_eager(Peer& peer, const Record& record, const Label& la
     unexpected_.add(message);
   }
   if (record.payload == nullptr) return destination(message);
-  std::copy_n(record.payload, message.landing().size(), message.landing().data());
+  message.landing().fill_from(record.payload);
   finish(message);
   return {};
 }
@@ -139,7 +143,7 @@ std::optional<Destination> Receiver::on_data(Peer& peer, const Record& record, c
   message.streaming = true;
   const Destination to = destination(message);
   if (record.payload == nullptr) return to;
-  std::copy_n(record.payload, size, to.space.data());
+  to.space.first(size).fill_from(record.payload);
   on_payload(message, size, Arrival::intact);
   return Destination{};
 }
@@ -208,7 +212,8 @@ void Receiver::claim(Message& message, void* request) {
 void Receiver::give_space(Message& message, const candor_space& space) {
   message.claimed = true;
   message.request = space.request;
-  message.space = {static_cast<std::byte*>(space.buffer), std::min(space.capacity, message.size)};
+  message.space = view_of(space.buffer, std::min(space.capacity, message.size), space.in_blocks,
+                          message.blocks);
 }
 
 void Receiver::fetch(Message& message) {
@@ -227,12 +232,12 @@ void Receiver::fetch_held_back() {
 }
 
 Destination Receiver::destination(Message& message) const {
-  return {&message, message.landing().subspan(message.done),
-          message.copy.data() == nullptr && message.space.size() > link::large_buffer};
+  return {&message, message.landing().after(message.done),
+          message.copy.data() == nullptr && may_vanish(message.space)};
 }
 
 BufferUse Receiver::use_of(const Message& message) const {
-  return {CANDOR_RECEIVE, message.space, surroundings_.describe(message.operation())};
+  return {CANDOR_RECEIVE, message.space.run(), surroundings_.describe(message.operation())};
 }
 
 void Receiver::buffer_vanished(Message& message) {
@@ -245,10 +250,9 @@ void Receiver::finish(Message& message) {
   if (message.announced) message.peer->announced.erase(*message.send);
   if (!message.claimed) return;
   if (message.copy.data() != nullptr && message.error == nullptr) {
-    if (message.space.size() <= link::large_buffer) {
-      std::copy_n(message.copy.data(), message.space.size(), message.space.data());
-    } else if (!link::copy_to_user(message.space.data(), message.copy.data(),
-                                   message.space.size())) {
+    if (!may_vanish(message.space)) {
+      message.space.fill_from(message.copy.data());
+    } else if (!link::copy_to_user(message.space, message.copy.data())) {
       buffer_vanished(message);
     }
   }

@@ -1,8 +1,9 @@
 // The records that make up a stream: a Prefix, a body whose type the kind gives, and a payload.
-// Nothing is padded or aligned, and both ends have the same byte order.
+// Nothing is aligned, and both ends have the same byte order.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "netmod/candor.h"
@@ -198,15 +199,32 @@ void write_record(link::Outbox& outbox, const Body& body, uint8_t flags = 0, Byt
   copy_bytes(payload, write_head(outbox, body, flags, payload.size(), header, payload.size()));
 }
 
+// The head of a payload that the kernel takes from the user's buffer is padded to this size. It
+// copies to the start of a page, and some AMD processors copy at a fraction of their speed between
+// page offsets that differ by less than 32. Large buffers mostly start at an offset of 0 to 128.
+constexpr size_t padded_head_size = 192;
+
+template <typename Body>
+void write_padded_head(link::Outbox& outbox, const Body& body, uint8_t flags, size_t payload_size) {
+  static constexpr std::array<std::byte, padded_head_size - sizeof(Prefix) - sizeof body> padding{};
+  write_head(outbox, body, flags, payload_size, padding);
+}
+
 // `payload` stays where it is until the outbox returns `owner`.
 template <typename Body>
-void lend_record(link::Outbox& outbox, const Body& body, Bytes payload, void* owner) {
-  write_head(outbox, body, sealed, payload.size());
+void lend_record(link::Outbox& outbox, const Body& body, link::Blocks payload, void* owner) {
+  write_padded_head(outbox, body, sealed, payload.size());
   outbox.lend(payload, owner);
 }
 
 inline Bytes bytes_at(const void* data, size_t size) {
   return {static_cast<const std::byte*>(data), size};
+}
+
+// A buffer as candor.h gives it. The view may refer to `list`.
+inline link::Blocks view_of(const void* data, size_t size, bool in_blocks, link::BlockList& list) {
+  if (!in_blocks) return bytes_at(data, size);
+  return {list = link::BlockList(static_cast<const iovec*>(data)), size};
 }
 
 struct Record {

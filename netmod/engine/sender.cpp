@@ -5,8 +5,10 @@
 
 namespace candor::engine {
 
+static_assert(CANDOR_LEAST_IN_BLOCKS > link::large_buffer, "no link may copy such a message");
+
 void Sender::send_past_outbox(Peer& peer, const Eager& body, Bytes payload) {
-  write_head(peer.outbox, body, 0, payload.size());
+  write_padded_head(peer.outbox, body, 0, payload.size());
   const Bytes rest = payload.subspan(peer.connection->send_past_outbox(payload));
   packer_.sent_alone(peer);
   if (rest.empty()) return;
@@ -18,13 +20,15 @@ candor_operation* Sender::send_unusual(Peer& peer, const candor_message& message
   const Label label{message.envelope, message.marks};
   const bool small = message.size <= peer.thresholds.copy;
   Outgoing& send = track(peer, message.data, message.size, message.envelope);
+  send.data = view_of(message.data, message.size, message.in_blocks, send.blocks);
   if (small && message.synchronous && take_credit(peer, message.size)) {
-    write_record(peer.outbox, Synchronous{label, send.id}, 0, send.data);
+    write_record(peer.outbox, Synchronous{label, send.id}, 0, send.data.run());
     packer_.wrote(peer);
     return &send;
   }
-  if (message.size > link::large_buffer || settings_.check == BufferCheck::buffers)
-    send.fingerprint = first_fingerprint(send.data, settings_.check);
+  if (!message.in_blocks &&
+      (message.size > link::large_buffer || settings_.check == BufferCheck::buffers))
+    send.fingerprint = first_fingerprint(send.data.run(), settings_.check);
   if (!small && !message.synchronous && message.size <= peer.thresholds.eager &&
       take_credit(peer, message.size)) {
     lend_record(peer.outbox, Eager{label}, send.data, &send);
@@ -91,8 +95,8 @@ void Sender::announce(Outgoing& send, const Body& body, Bytes header) {
 
 bool Sender::pin_next(Outgoing& send, uint64_t wanted) {
   link::Rdma* rdma = send.peer->rdma();
-  if (rdma == nullptr || send.offered >= wanted) return false;
-  auto piece = pin_piece(rdma->registrations(), send.data.first(wanted), send.offered,
+  if (rdma == nullptr || send.offered >= wanted || !send.data.is_contiguous()) return false;
+  auto piece = pin_piece(rdma->registrations(), send.data.run().first(wanted), send.offered,
                          regcache::Access::remote_read, send.operation(), surroundings_);
   if (piece) send.pieces.push_back(std::move(*piece));
   return piece.has_value();
@@ -105,7 +109,7 @@ void Sender::offer_pinned(Outgoing& send, uint64_t wanted) {
     const PinnedPiece& piece = send.pieces.back();
     write_record(
         send.peer->outbox,
-        Offer{send.id, piece.lease.remote_address(send.data.data() + send.offered),
+        Offer{send.id, piece.lease.remote_address(send.data.run().data() + send.offered),
               piece.end - send.offered, piece.lease.remote_key(), send.peer->epoch, send.restarts});
     send.offered = piece.end;
     if (send.offered < wanted) packer_.flush(*send.peer);
@@ -190,12 +194,12 @@ void Sender::release_pieces(Outgoing& send, uint64_t done) {
 void Sender::stream(Outgoing& send, uint64_t from, uint64_t to) {
   link::Outbox& outbox = send.peer->outbox;
   if (send.data.size() <= send.peer->thresholds.copy) {
-    write_record(outbox, Data{send.id, from}, 0, send.data.subspan(from, to - from));
+    write_record(outbox, Data{send.id, from}, 0, send.data.run().subspan(from, to - from));
     return finish(send);
   }
   for (; from < to; from += longest_payload, ++send.loans) {
     lend_record(outbox, Data{send.id, from},
-                send.data.subspan(from, std::min(longest_payload, to - from)), &send);
+                send.data.after(from).first(std::min(longest_payload, to - from)), &send);
     const uint64_t last_lent_byte = outbox.end() - 2;
     if (send.unmapped) loan_vanished(*static_cast<Outgoing*>(outbox.spoil(last_lent_byte)));
   }
@@ -210,12 +214,13 @@ void Sender::loan_vanished(Outgoing& send) {
 }
 
 BufferUse Sender::use_of(const Outgoing& send) const {
-  return {CANDOR_SEND, send.data, surroundings_.describe(send.operation())};
+  return {CANDOR_SEND, send.data.run(), surroundings_.describe(send.operation())};
 }
 
 void Sender::check_buffer(const Outgoing& send) {
-  const auto now = send.fingerprint && !send.unmapped ? last_fingerprint(send.data, settings_.check)
-                                                      : std::nullopt;
+  const auto now = send.fingerprint && !send.unmapped
+                       ? last_fingerprint(send.data.run(), settings_.check)
+                       : std::nullopt;
   if (send.unmapped || (send.fingerprint && !now)) {
     surroundings_.warn(buffer_unmapped(use_of(send)),
                        "continuing; the message was taken from the buffer's old pages");

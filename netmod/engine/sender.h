@@ -15,7 +15,8 @@ struct Outgoing : candor_operation, Hook, UnfinishedSend {
 
   uint64_t id;
   Peer* peer = nullptr;
-  Bytes data;
+  link::BlockList blocks;
+  link::Blocks data;
   std::optional<candor_envelope> envelope;  // none for an active message
   std::optional<size_t> fingerprint;
   uint64_t offered = 0;

@@ -1,7 +1,7 @@
 // Copies to or from a buffer that the application may have unmapped.
 #pragma once
 
-#include <cstddef>
+#include "netmod/link/blocks.h"
 
 namespace candor::link {
 
@@ -9,7 +9,7 @@ namespace candor::link {
 constexpr size_t large_buffer = size_t{64} << 10;
 
 // False, instead of a crash, if the user's side is not accessible.
-bool copy_to_user(void* to, const void* from, size_t size);
-bool copy_from_user(void* to, const void* from, size_t size);
+bool copy_to_user(Blocks to, const std::byte* from);
+bool copy_from_user(std::byte* to, Blocks from);
 
 }  // namespace candor::link

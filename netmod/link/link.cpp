@@ -12,8 +12,8 @@ size_t Stream::copy_unsent(std::span<std::byte> space, bool& ends_loan) {
     const auto [bytes, lent] = outbox.piece_at(outbox.sent() + size);
     const size_t count = std::min(bytes.size(), space.size() - size);
     if (!lent) {
-      std::memcpy(&space[size], bytes.data(), count);
-    } else if (!copy_from_user(&space[size], bytes.data(), count)) {
+      std::memcpy(&space[size], bytes.run().data(), count);
+    } else if (!copy_from_user(&space[size], bytes.first(count))) {
       loan_vanished(outbox.spoil(outbox.sent() + size));
       continue;
     }

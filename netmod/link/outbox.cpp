@@ -14,7 +14,7 @@ std::array<std::byte, size_t{64} << 10> zeros;
 
 }  // namespace
 
-void Outbox::lend(Bytes bytes, void* owner) {
+void Outbox::lend(Blocks bytes, void* owner) {
   loans_.push_back({end_, bytes, owner});
   end_ += bytes.size();
   *append(1) = std::byte{intact};
@@ -25,14 +25,15 @@ Outbox::Piece Outbox::piece_at(uint64_t position) const {
   const std::byte* copied = storage_.bytes.get() + head_;
   uint64_t from = released_;
   for (const Loan& loan : loans_) {
-    if (position < loan.position) return {{copied + (position - from), loan.position - position}};
+    if (position < loan.position)
+      return {Bytes(copied + (position - from), loan.position - position)};
     copied += loan.position - from;
     from = loan.position + loan.bytes.size();
     if (position >= from) continue;
     if (loan.spoiled) return {Bytes(zeros).first(std::min(zeros.size(), from - position)), true};
-    return {loan.bytes.last(from - position), true};
+    return {loan.bytes.after(position - loan.position), true};
   }
-  return {{copied + (position - from), end_ - position}};
+  return {Bytes(copied + (position - from), end_ - position)};
 }
 
 void* Outbox::spoil(uint64_t position) {
@@ -40,7 +41,7 @@ void* Outbox::spoil(uint64_t position) {
     return position < each.position + each.bytes.size();
   });
   loan->spoiled = true;
-  const std::byte* seal = piece_at(loan->position + loan->bytes.size()).bytes.data();
+  const std::byte* seal = piece_at(loan->position + loan->bytes.size()).bytes.run().data();
   storage_.bytes[seal - storage_.bytes.get()] = std::byte{spoiled};
   return loan->owner;
 }
@@ -58,7 +59,7 @@ void* Outbox::release_next(uint64_t position) {
     const size_t gone = std::min(loan.bytes.size(), position - loan.position);
     head_ += loan.position - released_;
     released_ = loan.position += gone;
-    loan.bytes = loan.bytes.subspan(gone);
+    loan.bytes = loan.bytes.after(gone);
     if (!loan.bytes.empty()) return nullptr;
     void* owner = loan.owner;
     loans_.pop_front();

@@ -11,16 +11,15 @@
 #include <span>
 #include <utility>
 
+#include "netmod/link/blocks.h"
 #include "netmod/link/spares.h"
 
 namespace candor::link {
 
-using Bytes = std::span<const std::byte>;
-
 class Outbox {
  public:
   struct Piece {
-    Bytes bytes;
+    Blocks bytes;
     bool lent = false;
   };
 
@@ -43,9 +42,9 @@ class Outbox {
   }
 
   // Appends `bytes`, which must not be empty, and a Seal.
-  void lend(Bytes bytes, void* owner);
+  void lend(Blocks bytes, void* owner);
 
-  // The longest contiguous run that starts at `position`, which is empty at end().
+  // From `position` to the end of its loan, or else to the next loan. It is empty at end().
   Piece piece_at(uint64_t position) const;
 
   // Replaces the loan at `position`, whose memory has gone, with zeros. Returns its owner.
@@ -68,7 +67,7 @@ class Outbox {
  private:
   struct Loan {
     uint64_t position;
-    Bytes bytes;
+    Blocks bytes;
     void* owner;
     bool spoiled = false;
   };

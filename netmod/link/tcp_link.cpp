@@ -14,6 +14,7 @@ namespace candor::link {
 namespace {
 
 constexpr size_t staging_size = large_buffer;
+constexpr size_t most_parts_per_send = 256;
 constexpr int most_reads_per_poll = 16;
 constexpr unsigned hot_polls_per_full_poll = 8;
 
@@ -58,7 +59,7 @@ bool TcpConnection::flush() {
   Outbox& outbox = stream_.outbox;
   while (live_ && outbox.unsent() != 0) {
     // One loan at a time, so that EFAULT says which has gone.
-    std::array<iovec, 3> parts;
+    std::array<iovec, most_parts_per_send> parts;
     size_t count = 0;
     std::optional<uint64_t> loan;
     uint64_t end = outbox.sent();
@@ -66,8 +67,7 @@ bool TcpConnection::flush() {
       const auto [bytes, lent] = outbox.piece_at(end);
       if (lent && loan) break;
       if (lent) loan = end;
-      parts[count++] = part_of(bytes);
-      end += bytes.size();
+      end += bytes.list(parts, count);
     }
     const ssize_t sent = send_parts(socket_.get(), std::span(parts).first(count));
     if (sent >= 0) {
@@ -88,7 +88,7 @@ bool TcpConnection::flush() {
 // An error is left for flush() to meet again.
 size_t TcpConnection::send_past_outbox(Bytes bytes) {
   Outbox& outbox = stream_.outbox;
-  const Bytes head = outbox.piece_at(outbox.sent()).bytes;
+  const Bytes head = outbox.piece_at(outbox.sent()).bytes.run();
   std::array parts{part_of(head), part_of(bytes)};
   const size_t sent = std::max<ssize_t>(live_ ? send_parts(socket_.get(), parts) : 0, 0);
   outbox.mark_sent(std::min(sent, head.size()));

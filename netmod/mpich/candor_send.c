@@ -37,14 +37,17 @@ int MPIDI_CANDOR_isend(const void* buf, MPI_Aint count, MPI_Datatype datatype, i
                        MPIR_Comm* comm, int attr, MPIR_Request** request) {
   const MPIDI_CANDOR_bytes_t bytes = MPIDI_CANDOR_bytes(buf, count, datatype);
   void* packed = NULL;
-  const int mpi_errno =
-      bytes.contiguous ? MPI_SUCCESS : MPIDI_CANDOR_pack(buf, count, datatype, bytes.size, &packed);
+  const bool in_blocks = !bytes.contiguous && MPIDI_CANDOR_has_long_blocks(datatype, bytes.size);
+  const int mpi_errno = bytes.contiguous ? MPI_SUCCESS
+                        : in_blocks ? MPIDI_CANDOR_list_blocks(buf, datatype, bytes.size, &packed)
+                                    : MPIDI_CANDOR_pack(buf, count, datatype, bytes.size, &packed);
   const struct candor_message message = {
       .peer = MPIDI_CANDOR_peer(comm, rank),
       .envelope = {comm->context_id + MPIR_PT2PT_ATTR_CONTEXT_OFFSET(attr), comm->rank, tag},
       .marks = MPIR_PT2PT_ATTR_GET_ERRFLAG(attr), /* an error class: a collective has failed */
       .synchronous = MPIR_PT2PT_ATTR_GET_SYNCFLAG(attr),
       .blocking = (attr & MPIR_PT2PT_ATTR_BLOCKING) != 0,
+      .in_blocks = in_blocks,
       .data = bytes.contiguous ? bytes.start : packed,
       .size = bytes.size};
   if (likely(mpi_errno == MPI_SUCCESS)) return MPIDI_CANDOR_send(&message, comm, packed, request);

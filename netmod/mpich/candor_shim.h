@@ -69,6 +69,9 @@ static inline MPIDI_CANDOR_bytes_t MPIDI_CANDOR_bytes(const void* buffer, MPI_Ai
 int MPIDI_CANDOR_allocate(size_t size, void** memory);
 int MPIDI_CANDOR_pack(const void* buffer, MPI_Aint count, MPI_Datatype datatype, size_t size,
                       void** packed);
+/* Whether this much of a non-contiguous buffer is better moved block by block than copied. */
+bool MPIDI_CANDOR_has_long_blocks(MPI_Datatype datatype, size_t size);
+int MPIDI_CANDOR_list_blocks(const void* buffer, MPI_Datatype datatype, size_t size, void** list);
 /* Yaksa reads whole elements. If `*data` is not aligned for them, it is moved to `*copy`. */
 int MPIDI_CANDOR_align(const void** data, size_t size, void** copy);
 

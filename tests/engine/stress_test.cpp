@@ -118,7 +118,7 @@ class Rank {
     Request sending;
     Request receiving{std::vector<char>(bytes.size())};
     call([&](candor_transport* transport) {
-      const candor_message message{to,    {0, rank_, tag}, 0,           false,
+      const candor_message message{to,    {0, rank_, tag}, 0,           false, false,
                                    false, bytes.data(),    bytes.size()};
       candor_operation* pending = nullptr;
       const char* error = candor_send(transport, &message, &pending);

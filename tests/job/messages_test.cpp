@@ -17,6 +17,7 @@ TEST_P(Messages, OfEverySizeArriveHoweverTheyAreReceived) {
 TEST_P(Messages, ThatDoNotFitAreErrorsAndOverrunNothing) {
   EXPECT_TRUE(passed(launch({{"truncation"}})));
 }
+TEST_P(Messages, InLongBlocksArrive) { EXPECT_TRUE(passed(launch({{"long_blocks"}}))); }
 TEST_P(Messages, WithGapsArrive) { EXPECT_TRUE(passed(launch({{"strided"}}))); }
 TEST_P(Messages, CarryOneSidedOperations) {
   EXPECT_TRUE(passed(launch({{"one_sided"}})));

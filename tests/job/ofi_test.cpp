@@ -25,8 +25,8 @@ void expect_to_pass(const std::string& provider, const Job& job) {
 TEST(HostOfi, CarriesEveryKindOfTraffic) {
   const ScratchFolder folder;
   for (const Job& job :
-       {Job{{"sizes"}}, Job{{"strided"}}, Job{{"threads"}}, Job{{"last_word"}},
-        Job{{"all_at_once"}, 5}, Job{{"puts_and_gets", "1500000"}, 3},
+       {Job{{"sizes"}}, Job{{"strided"}}, Job{{"long_blocks"}}, Job{{"threads"}},
+        Job{{"last_word"}}, Job{{"all_at_once"}, 5}, Job{{"puts_and_gets", "1500000"}, 3},
         Job{{"soak", "bytes_read=20000000"}, 3}, Job{{"burst_then_compute", folder.path}}}) {
     expect_to_pass("tcp", job);
   }

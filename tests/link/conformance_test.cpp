@@ -71,7 +71,7 @@ TEST_P(Conformance, SurvivesALoanThatIsUnmapped) {
   constexpr size_t size = 1 << 20;
   auto* memory =
       static_cast<std::byte*>(mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  a.outbox.lend({memory, size}, memory);
+  a.outbox.lend(std::span(memory, size), memory);
   // Unlike munmap, this leaves no hole for another allocation to fill.
   mprotect(memory + size / 2, size / 2, PROT_NONE);
   ASSERT_TRUE(run_until([&] { return b.received == size + 1; }));

@@ -1,5 +1,6 @@
 // What is delivered, and in which order.
 #include <array>
+#include <numeric>
 #include <random>
 #include <thread>
 
@@ -92,6 +93,45 @@ SCENARIO(strided) {
       send(packed, 0);
       MPI_Type_free(&type);
     }
+  }
+}
+
+// Blocks that are long enough to move without a copy, some empty, in an order unlike memory's.
+SCENARIO(long_blocks) {
+  std::mt19937 random(7);
+  for (const int blocks : {40, 300, 1500}) {
+    constexpr int pitch = 9000;
+    std::vector<int> lengths(blocks);
+    std::vector<int> places(blocks);
+    for (int i = 0; i < blocks; ++i) {
+      lengths[i] = i % 9 == 0 ? 0 : static_cast<int>(1 + random() % (pitch - 1));
+      places[i] = i * 7 % blocks * pitch;
+    }
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Type_indexed(blocks, lengths.data(), places.data(), MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    Buffer packed(std::reduce(lengths.begin(), lengths.end()));
+    fill(packed, blocks);
+    Buffer spread(size_t{pitch} * blocks, 'g');
+    for (int i = 0, from = 0; i < blocks; from += lengths[i++])
+      std::copy_n(packed.data() + from, lengths[i], &spread[places[i]]);
+
+    for (int variant = 0; variant < 8; ++variant) {
+      const bool has_gaps = (variant >> world.rank & 1) != 0;
+      const bool arrives_first = (variant & 4) != 0;
+      const Buffer& model = has_gaps ? spread : packed;
+      const int count = has_gaps ? 1 : static_cast<int>(packed.size());
+      if (world.rank == 0) {
+        MPI_Send(model.data(), count, has_gaps ? type : MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+        continue;
+      }
+      Buffer received(model.size(), 'g');
+      if (arrives_first) MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      MPI_Recv(received.data(), count, has_gaps ? type : MPI_BYTE, 0, 0, MPI_COMM_WORLD,
+               MPI_STATUS_IGNORE);
+      REQUIRE(received == model);
+    }
+    MPI_Type_free(&type);
   }
 }
 

@@ -40,7 +40,7 @@ class Stream : public testing::Test {
 
   // Takes bytes from the outbox; the inbox gets them unless they are `lost`.
   void transmit(size_t most, bool lost) {
-    Bytes bytes = outbox.piece_at(outbox.sent()).bytes;
+    Bytes bytes = outbox.piece_at(outbox.sent()).bytes.run();
     bytes = bytes.first(std::min(most, bytes.size()));
     outbox.mark_sent(bytes.size());
     if (lost) return;
