@@ -77,8 +77,9 @@ const char* candor_progress(candor_transport* transport, int* made_progress) {
   });
 }
 
-const char* candor_send(candor_transport* transport, const candor_message* message,
-                        candor_operation** pending) {
+// On the path of every message, all that the headers define is inlined.
+[[gnu::flatten]] const char* candor_send(candor_transport* transport, const candor_message* message,
+                                         candor_operation** pending) {
   return with_engine(transport, [&](Engine& engine) { *pending = engine.send(*message); });
 }
 
@@ -87,8 +88,9 @@ const char* candor_send_active(candor_transport* transport, const candor_active_
   return with_engine(transport, [&](Engine& engine) { *pending = engine.send(*message); });
 }
 
-const char* candor_receive(candor_transport* transport, const candor_envelope* pattern, int peer,
-                           void* request, candor_operation** posted) {
+[[gnu::flatten]] const char* candor_receive(candor_transport* transport,
+                                            const candor_envelope* pattern, int peer, void* request,
+                                            candor_operation** posted) {
   return with_engine(transport,
                      [&](Engine& engine) { *posted = engine.receive(*pattern, peer, request); });
 }

@@ -28,6 +28,13 @@ class Engine::Correspondent final : public Peer {
   Correspondent(Engine& engine, int rank)
       : Peer(rank, engine.spares_), engine_(engine), inbox_(*this) {}
 
+  bool take_whole(const Record& record) {
+    Eager body;
+    return record.prefix.kind == Kind::eager && !broken &&
+           read_body(record, body, padded_head_size) &&
+           engine_.receiver_.deliver_if_expected(*this, body.label,
+                                                 {record.payload, record.prefix.payload_size});
+  }
   Destination on_record(const Record& record) { return engine_.dispatch(*this, record); }
   void on_payload(const Destination& destination, size_t size, Arrival arrival) {
     if (destination.message != nullptr)

@@ -22,6 +22,7 @@ struct Destination {
 enum class Arrival { intact, sender_buffer_vanished, own_buffer_vanished };
 
 // A Reader has:
+//   bool take_whole(const Record&)         a short cut for a record with its `payload`; if false,
 //   Destination on_record(const Record&)   whose result counts if the record has no `payload`
 //   void on_payload(const Destination&, size_t size, Arrival)
 template <typename Reader>
@@ -79,12 +80,12 @@ class Inbox {
     return sizeof(Prefix) + (start.size() < sizeof(Prefix) ? 0 : prefix_of(start).body_size);
   }
 
-  Bytes take_record(Bytes head, Bytes rest) {
+  [[gnu::always_inline]] Bytes take_record(Bytes head, Bytes rest) {
     Record record{prefix_of(head), head.subspan(sizeof(Prefix)), rest.data()};
     const size_t size = record.prefix.payload_size;
     records_since_bulk_ = size >= bulk_size ? 0 : records_since_bulk_ + 1;
     if (rest.size() >= size && !record.has(sealed)) [[likely]] {
-      reader_.on_record(record);
+      if (!reader_.take_whole(record)) reader_.on_record(record);
       return rest.subspan(size);
     }
     record.payload = nullptr;

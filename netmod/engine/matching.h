@@ -24,6 +24,12 @@ constexpr candor_envelope pattern_for(const candor_envelope& message, unsigned s
           shape & 1 ? CANDOR_ANY : message.tag};
 }
 
+constexpr bool matches(const candor_envelope& pattern, const candor_envelope& message) {
+  return pattern.context == message.context &&
+         (pattern.source == message.source || pattern.source == CANDOR_ANY) &&
+         (pattern.tag == message.tag || pattern.tag == CANDOR_ANY);
+}
+
 using Hook =
     boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 template <typename T>
@@ -43,6 +49,8 @@ class Chains {
     entry.unlink();
     --size_;
   }
+
+  bool empty() const { return size_ == 0; }
 
   T* first(const candor_envelope& key) {
     if (size_ == 0) return nullptr;
@@ -78,24 +86,36 @@ class Chains {
 struct PostedReceive : candor_operation, Hook {
   uint64_t id;
   candor_envelope key;
-  uint64_t order;
+  uint64_t order = 0;  // once it is indexed
   int peer;
 };
 
+// Messages mostly come in the order of their receives, so these are indexed only once one has not.
 class PostedQueue {
  public:
-  void add(PostedReceive& receive) {
-    receive.order = next_order_++;
-    ++counts_[shape_of(receive.key)];
-    chains_.add(receive);
-  }
+  void add(PostedReceive& receive) { newest_.push_back(receive); }
 
   void remove(PostedReceive& receive) {
+    if (receive.order == 0) return receive.unlink();
     --counts_[shape_of(receive.key)];
     chains_.remove(receive);
   }
 
   PostedReceive* oldest_match(const candor_envelope& message) {
+    if (chains_.empty()) [[likely]] {
+      if (newest_.empty()) return nullptr;
+      if (matches(newest_.front().key, message)) return &newest_.front();
+    }
+    return search(message);
+  }
+
+ private:
+  [[gnu::noinline]] PostedReceive* search(const candor_envelope& message) {
+    newest_.clear_and_dispose([this](PostedReceive* receive) {
+      receive->order = ++last_order_;
+      ++counts_[shape_of(receive->key)];
+      chains_.add(*receive);
+    });
     PostedReceive* oldest = nullptr;
     for (unsigned shape = 0; shape < shapes; ++shape) {
       if (counts_[shape] == 0) continue;
@@ -106,10 +126,10 @@ class PostedQueue {
     return oldest;
   }
 
- private:
+  List<PostedReceive> newest_;
   Chains<PostedReceive> chains_;
   std::array<size_t, shapes> counts_{};
-  uint64_t next_order_ = 0;
+  uint64_t last_order_ = 0;
 };
 
 // The base of what an UnexpectedQueue holds.
@@ -141,7 +161,11 @@ class UnexpectedQueue {
   }
 
   Unexpected* oldest_match(const candor_envelope& pattern) {
-    if (in_order_.empty()) return nullptr;
+    return in_order_.empty() ? nullptr : search(pattern);
+  }
+
+ private:
+  [[gnu::noinline]] Unexpected* search(const candor_envelope& pattern) {
     if (const unsigned shape = shape_of(pattern); !indexed_[shape]) [[unlikely]] {
       indexed_[shape] = true;
       for (Unexpected& message : in_order_) index(message, shape);
@@ -150,7 +174,6 @@ class UnexpectedQueue {
     return entry != nullptr ? entry->message : nullptr;
   }
 
- private:
   void index(Unexpected& message, unsigned shape) {
     Unexpected::Entry& entry = message.entries[shape];
     entry.key = pattern_for(message.envelope, shape);

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "diag/counters.h"
-
 namespace candor::engine {
 namespace {
 
@@ -19,32 +17,7 @@ bool may_vanish(link::Blocks space) {
   return space.is_contiguous() && space.size() > link::large_buffer;
 }
 
-void count_arrival(uint64_t size) {
-  ++counters.messages_received;
-  counters.bytes_received += size;
-}
-
 }  // namespace
-
-candor_operation* Receiver::receive(const candor_envelope& pattern, int peer, void* request) {
-  if (Unexpected* message = unexpected_.oldest_match(pattern)) {
-    unexpected_.remove(*message);
-    claim(static_cast<Message&>(*message), request);
-    return nullptr;
-  }
-  PostedReceive& receive = receives_.make();
-  receive.request = request;
-  receive.key = pattern;
-  receive.peer = peer;
-  posted_.add(receive);
-  return &receive;
-}
-
-void Receiver::cancel(candor_operation& posted) {
-  auto& receive = static_cast<PostedReceive&>(posted);
-  posted_.remove(receive);
-  receives_.drop(receive);
-}
 
 candor_operation* Receiver::probe(const candor_envelope& pattern, bool take,
                                   candor_status& status) {
@@ -62,11 +35,6 @@ Destination Receiver::on_eager(Peer& peer, const Record& record, const Label& la
   flow_.on_arrival(peer, charge_for(size));
   void* request = nullptr;
   const bool expected = take_posted(label.envelope, request);
-  if (expected && record.payload != nullptr && !send) [[likely]] {
-    const candor_status status{label.envelope, static_cast<uint8_t>(label.marks), size};
-    host_.deliver(request, &status, record.payload);
-    return {};
-  }
   Message& message = track(peer, label, size, Payload::arriving);
   message.send = send;
   if (expected) {
@@ -178,14 +146,6 @@ void Receiver::track_announced(Message& message, const Record& record, uint64_t 
   message.peer->announced[send] = &message;
 }
 
-bool Receiver::take_posted(const candor_envelope& envelope, void*& request) {
-  PostedReceive* receive = posted_.oldest_match(envelope);
-  if (receive == nullptr) return false;
-  request = receive->request;
-  cancel(*receive);
-  return true;
-}
-
 void Receiver::store(Message& message) {
   message.copy =
       std::span(message.small_copy).first(std::min(message.size, message.small_copy.size()));
@@ -195,6 +155,11 @@ void Receiver::store(Message& message) {
     message.copy = {message.large_copy.bytes.get(), message.size};
   }
   flow_.stored(message.size);
+}
+
+void Receiver::claim_unexpected(Message& message, void* request) {
+  unexpected_.remove(message);
+  claim(message, request);
 }
 
 void Receiver::claim(Message& message, void* request) {

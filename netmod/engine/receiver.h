@@ -1,6 +1,7 @@
 // The receiving half of the engine: matches messages with receives, and hands them to the host.
 #pragma once
 
+#include "diag/counters.h"
 #include "netmod/engine/buffer_faults.h"
 #include "netmod/engine/fetcher.h"
 #include "netmod/engine/flow_control.h"
@@ -19,14 +20,39 @@ class Receiver {
   Fetcher& fetcher() { return fetcher_; }
 
   // From the application. See candor.h.
-  candor_operation* receive(const candor_envelope& pattern, int peer, void* request);
-  void cancel(candor_operation& posted);
+  candor_operation* receive(const candor_envelope& pattern, int peer, void* request) {
+    if (Unexpected* message = unexpected_.oldest_match(pattern)) {
+      claim_unexpected(static_cast<Message&>(*message), request);
+      return nullptr;
+    }
+    PostedReceive& receive = receives_.make();
+    receive.request = request;
+    receive.key = pattern;
+    receive.peer = peer;
+    posted_.add(receive);
+    return &receive;
+  }
+  void cancel(candor_operation& posted) {
+    auto& receive = static_cast<PostedReceive&>(posted);
+    posted_.remove(receive);
+    receives_.drop(receive);
+  }
   candor_operation* probe(const candor_envelope& pattern, bool take, candor_status& status);
   void receive_taken(candor_operation& taken, void* request) {
     claim(static_cast<Message&>(taken), request);
   }
 
-  // From a peer. `send` is set for a synchronous message.
+  // From a peer. The usual case: an eager message is whole, and false unless a receive awaits it.
+  bool deliver_if_expected(Peer& peer, const Label& label, Bytes payload) {
+    void* request = nullptr;
+    if (!take_posted(label.envelope, request)) return false;
+    count_arrival(payload.size());
+    flow_.on_arrival(peer, charge_for(payload.size()));
+    const candor_status status{label.envelope, static_cast<uint8_t>(label.marks), payload.size()};
+    host_.deliver(request, &status, payload.data());
+    return true;
+  }
+  // `send` is set for a synchronous message.
   Destination on_eager(Peer& peer, const Record& record, const Label& label,
                        std::optional<uint64_t> send);
   void on_announce(Peer& peer, const Record& record, const Announce& announce);
@@ -58,9 +84,21 @@ class Receiver {
   }
 
  private:
+  static void count_arrival(uint64_t size) {
+    ++counters.messages_received;
+    counters.bytes_received += size;
+  }
+  bool take_posted(const candor_envelope& envelope, void*& request) {
+    PostedReceive* receive = posted_.oldest_match(envelope);
+    if (receive == nullptr) return false;
+    request = receive->request;
+    cancel(*receive);
+    return true;
+  }
+
   Message& track(Peer& peer, const Label& label, uint64_t size, Message::Payload payload);
   void track_announced(Message& message, const Record& record, uint64_t send);
-  bool take_posted(const candor_envelope& envelope, void*& request);
+  void claim_unexpected(Message& message, void* request);
   void store(Message& message);
   void claim(Message& message, void* request);
   void give_space(Message& message, const candor_space& space);

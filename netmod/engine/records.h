@@ -12,6 +12,7 @@
 namespace candor::engine {
 
 using link::Bytes;
+using link::copy_bytes;
 
 enum class Kind : uint8_t {
   eager,
@@ -174,11 +175,6 @@ struct Answer {
 constexpr uint64_t charge_for(uint64_t size) { return size + 256; }
 constexpr uint64_t first_credit = uint64_t{128} << 10;
 constexpr size_t longest_payload = size_t{1} << 30;
-
-// Returns the end of the copy. GCC 12's std::ranges::copy would go byte by byte.
-inline std::byte* copy_bytes(Bytes from, std::byte* to) {
-  return std::copy_n(from.data(), from.size(), to);
-}
 
 // Writes a record up to its payload, and returns the `room` that follows it in the outbox.
 template <typename Body>

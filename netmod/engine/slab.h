@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace candor::engine {
@@ -14,24 +15,24 @@ template <typename T>
 class Slab {
  public:
   T& make() {
-    if (free_.empty()) [[unlikely]]
+    if (free_ == nullptr) [[unlikely]]
       grow();
-    const uint64_t id = free_.back();
-    free_.pop_back();
-    T& object = slot(id).emplace();
-    object.id = id;
+    Slot& taken = *std::exchange(free_, free_->next_free);
+    T& object = taken.object.emplace();
+    object.id = taken.next_id;
     return object;
   }
 
   void drop(T& object) {
-    const uint64_t id = object.id;
-    slot(id).reset();
-    free_.push_back(id + next_generation);
+    Slot& freed = slot(object.id);
+    freed.object.reset();
+    freed.next_id += next_generation;
+    freed.next_free = std::exchange(free_, &freed);
   }
 
   T* find(uint64_t id) {
     if (index_of(id) >= blocks_.size() * block_size) return nullptr;
-    std::optional<T>& found = slot(id);
+    std::optional<T>& found = slot(id).object;
     return found && found->id == id ? &*found : nullptr;
   }
 
@@ -39,7 +40,7 @@ class Slab {
   template <typename Predicate>
   bool any_of(Predicate predicate) {
     for (uint64_t index = 0; index < blocks_.size() * block_size; ++index) {
-      if (slot(index) && predicate(*slot(index))) return true;
+      if (auto& object = slot(index).object; object && predicate(*object)) return true;
     }
     return false;
   }
@@ -57,19 +58,26 @@ class Slab {
   static constexpr uint64_t block_size = 64;
   static constexpr uint64_t next_generation = uint64_t{1} << 32;
 
+  struct Slot {
+    std::optional<T> object;
+    uint64_t next_id = 0;
+    Slot* next_free = nullptr;
+  };
+
   static uint64_t index_of(uint64_t id) { return id % next_generation; }
-  std::optional<T>& slot(uint64_t id) {
-    return blocks_[index_of(id) / block_size][id % block_size];
-  }
+  Slot& slot(uint64_t id) { return blocks_[index_of(id) / block_size][id % block_size]; }
 
-  void grow() {
-    blocks_.push_back(std::make_unique<std::optional<T>[]>(block_size));
+  [[gnu::noinline]] void grow() {
+    blocks_.push_back(std::make_unique<Slot[]>(block_size));
     const uint64_t end = blocks_.size() * block_size;
-    for (uint64_t i = 1; i <= block_size; ++i) free_.push_back(end - i);
+    for (uint64_t id = end; id-- > end - block_size;) {
+      slot(id).next_id = id;
+      slot(id).next_free = std::exchange(free_, &slot(id));
+    }
   }
 
-  std::vector<std::unique_ptr<std::optional<T>[]>> blocks_;
-  std::vector<uint64_t> free_;
+  std::vector<std::unique_ptr<Slot[]>> blocks_;
+  Slot* free_ = nullptr;
 };
 
 }  // namespace candor::engine

@@ -3,14 +3,9 @@
 
 #include <sys/uio.h>
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <span>
+#include "netmod/link/bytes.h"
 
 namespace candor::link {
-
-using Bytes = std::span<const std::byte>;
 
 // Finds offsets in a list that somebody else owns. Each search starts where the last one ended.
 class BlockList {
@@ -68,7 +63,7 @@ class Blocks {
   void fill_from(const std::byte* from) const {
     for (size_t done = 0; done < size_;) {
       const auto next = after(done).run();
-      std::copy_n(from + done, next.size(), next.data());
+      copy_bytes({from + done, next.size()}, next.data());
       done += next.size();
     }
   }

@@ -1,7 +1,5 @@
 #include "netmod/link/link.h"
 
-#include <cstring>
-
 #include "netmod/link/guarded_copy.h"
 
 namespace candor::link {
@@ -12,7 +10,7 @@ size_t Stream::copy_unsent(std::span<std::byte> space, bool& ends_loan) {
     const auto [bytes, lent] = outbox.piece_at(outbox.sent() + size);
     const size_t count = std::min(bytes.size(), space.size() - size);
     if (!lent) {
-      std::memcpy(&space[size], bytes.run().data(), count);
+      copy_bytes(bytes.run().first(count), &space[size]);
     } else if (!copy_from_user(&space[size], bytes.first(count))) {
       loan_vanished(outbox.spoil(outbox.sent() + size));
       continue;

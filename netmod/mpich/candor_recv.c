@@ -39,7 +39,7 @@ static void note_error(MPIR_Request* request, int mpi_errno) {
   if (unlikely(mpi_errno != MPI_SUCCESS)) request->status.MPI_ERROR = mpi_errno;
 }
 
-static void cancel_partner(MPIR_Request* request) {
+MPIDI_CANDOR_COLD static void cancel_partner(MPIR_Request* request) {
   int cancelled = 0;
   note_error(request, MPIDI_anysrc_try_cancel_partner(request, &cancelled));
 }
@@ -63,7 +63,7 @@ static inline MPIDI_CANDOR_bytes_t match(MPIR_Request* request,
   return bytes;
 }
 
-static int unpack(MPIR_Request* request, const void* data) {
+MPIDI_CANDOR_COLD static int unpack(MPIR_Request* request, const void* data) {
   const MPIDI_CANDOR_request_t* state = &MPIDI_CANDOR_REQUEST(request);
   const MPI_Aint size = MPIR_STATUS_GET_COUNT(request->status);
   MPI_Aint unpacked = 0;
@@ -83,7 +83,8 @@ static inline void complete(MPIR_Request* request) {
   MPIDI_Request_complete_fast(request);
 }
 
-void MPIDI_CANDOR_deliver(void* request, const struct candor_status* status, const void* data) {
+MPIDI_CANDOR_HOT void MPIDI_CANDOR_deliver(void* request, const struct candor_status* status,
+                                           const void* data) {
   MPIR_Request* receive = request;
   const MPIDI_CANDOR_bytes_t bytes = match(receive, status);
   if (unlikely(status->error != NULL)) {
@@ -133,8 +134,9 @@ inline int MPIDI_CANDOR_receive(const struct candor_envelope* pattern, int peer,
                                            &MPIDI_CANDOR_REQUEST(receive).operation));
 }
 
-int MPIDI_CANDOR_irecv(void* buf, MPI_Aint count, MPI_Datatype datatype, int rank, int tag,
-                       MPIR_Comm* comm, int attr, MPIR_Request** request, MPIR_Request* partner) {
+MPIDI_CANDOR_HOT int MPIDI_CANDOR_irecv(void* buf, MPI_Aint count, MPI_Datatype datatype, int rank,
+                                        int tag, MPIR_Comm* comm, int attr, MPIR_Request** request,
+                                        MPIR_Request* partner) {
   const struct candor_envelope pattern = pattern_of(rank, tag, comm, attr);
   /* With a partner, ch4 holds the lock already. */
   if (partner == NULL) MPIDI_CANDOR_LOCK();

@@ -8,7 +8,8 @@ void MPIDI_CANDOR_sent(void* request, const struct candor_error* error) {
   MPIDI_Request_complete_fast(send);
 }
 
-static MPIR_Request* track(struct candor_operation* pending, MPIR_Comm* comm, void* packed) {
+MPIDI_CANDOR_COLD static MPIR_Request* track(struct candor_operation* pending, MPIR_Comm* comm,
+                                             void* packed) {
   MPIR_Request* send = NULL;
   MPIDI_CH4_REQUEST_CREATE(send, MPIR_REQUEST_KIND__SEND, 0, 2);
   send->comm = comm;
@@ -33,8 +34,9 @@ inline int MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* co
   return mpi_errno;
 }
 
-int MPIDI_CANDOR_isend(const void* buf, MPI_Aint count, MPI_Datatype datatype, int rank, int tag,
-                       MPIR_Comm* comm, int attr, MPIR_Request** request) {
+MPIDI_CANDOR_HOT int MPIDI_CANDOR_isend(const void* buf, MPI_Aint count, MPI_Datatype datatype,
+                                        int rank, int tag, MPIR_Comm* comm, int attr,
+                                        MPIR_Request** request) {
   const MPIDI_CANDOR_bytes_t bytes = MPIDI_CANDOR_bytes(buf, count, datatype);
   void* packed = NULL;
   const bool in_blocks = !bytes.contiguous && MPIDI_CANDOR_has_long_blocks(datatype, bytes.size);

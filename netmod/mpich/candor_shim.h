@@ -13,9 +13,13 @@
 #define MPIDI_CANDOR_LOCK() MPID_THREAD_CS_ENTER(VCI, MPIDI_VCI(0).lock)
 #define MPIDI_CANDOR_UNLOCK() MPID_THREAD_CS_EXIT(VCI, MPIDI_VCI(0).lock)
 
+/* A function on the path of every message has all that it calls inlined, except what is cold. */
+#define MPIDI_CANDOR_HOT __attribute__((flatten))
+#define MPIDI_CANDOR_COLD __attribute__((noinline))
+
 extern struct candor_transport* MPIDI_CANDOR_transport;
 
-int MPIDI_CANDOR_make_error(int errclass, const char* text);
+MPIDI_CANDOR_COLD int MPIDI_CANDOR_make_error(int errclass, const char* text);
 /* For a callback that has no request to fail: the next progress call returns the error. */
 void MPIDI_CANDOR_defer_error(int mpi_errno);
 
@@ -67,13 +71,14 @@ static inline MPIDI_CANDOR_bytes_t MPIDI_CANDOR_bytes(const void* buffer, MPI_Ai
 
 /* `*memory` is for MPL_free. */
 int MPIDI_CANDOR_allocate(size_t size, void** memory);
-int MPIDI_CANDOR_pack(const void* buffer, MPI_Aint count, MPI_Datatype datatype, size_t size,
-                      void** packed);
+MPIDI_CANDOR_COLD int MPIDI_CANDOR_pack(const void* buffer, MPI_Aint count, MPI_Datatype datatype,
+                                        size_t size, void** packed);
 /* Whether this much of a non-contiguous buffer is better moved block by block than copied. */
 bool MPIDI_CANDOR_has_long_blocks(MPI_Datatype datatype, size_t size);
-int MPIDI_CANDOR_list_blocks(const void* buffer, MPI_Datatype datatype, size_t size, void** list);
+MPIDI_CANDOR_COLD int MPIDI_CANDOR_list_blocks(const void* buffer, MPI_Datatype datatype,
+                                               size_t size, void** list);
 /* Yaksa reads whole elements. If `*data` is not aligned for them, it is moved to `*copy`. */
-int MPIDI_CANDOR_align(const void** data, size_t size, void** copy);
+MPIDI_CANDOR_COLD int MPIDI_CANDOR_align(const void** data, size_t size, void** copy);
 
 /* Frees `packed` when the send is over. */
 int MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* comm, void* packed,

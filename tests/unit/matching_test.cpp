@@ -12,7 +12,7 @@
 namespace candor::engine {
 namespace {
 
-bool matches(const candor_envelope& pattern, const candor_envelope& message) {
+bool is_match(const candor_envelope& pattern, const candor_envelope& message) {
   return pattern.context == message.context &&
          (pattern.source == CANDOR_ANY || pattern.source == message.source) &&
          (pattern.tag == CANDOR_ANY || pattern.tag == message.tag);
@@ -46,7 +46,7 @@ TEST(Matching, AgreesWithALinearSearchForAnyMixOfWildcards) {
         const auto pattern = pattern_for(envelope, step > 700 && pick(4) == 0 ? pick(shapes) : 0);
         Unexpected* message = unexpected.oldest_match(pattern);
         ASSERT_EQ(message, take_first(unexpected_model, [&](auto* each) {
-                    return matches(pattern, each->envelope);
+                    return is_match(pattern, each->envelope);
                   }));
         if (message != nullptr) {
           unexpected.remove(*message);
@@ -55,7 +55,7 @@ TEST(Matching, AgreesWithALinearSearchForAnyMixOfWildcards) {
         receives.emplace_back().key = pattern;
         posted.add(*posted_model.emplace_back(&receives.back()));
       } else if (PostedReceive* receive = take_first(
-                     posted_model, [&](auto* each) { return matches(each->key, envelope); })) {
+                     posted_model, [&](auto* each) { return is_match(each->key, envelope); })) {
         ASSERT_EQ(posted.oldest_match(envelope), receive);
         posted.remove(*receive);
       } else {

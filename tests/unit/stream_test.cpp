@@ -12,6 +12,7 @@ namespace {
 using Payload = std::vector<std::byte>;
 
 struct Collector {
+  static bool take_whole(const Record& /*record*/) { return false; }
   Destination on_record(const Record& record) {
     Payload& payload = payloads.emplace_back(record.prefix.payload_size);
     if (record.payload == nullptr) return {&message, payload};

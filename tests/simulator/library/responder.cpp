@@ -11,10 +11,9 @@ ibv_wc_status refuse(PairState& target, ibv_wc_status status) {
   return status;
 }
 
-ibv_wc_status fail_receive(PairState& target, ibv_wc_status here, ibv_wc_status at_sender) {
-  target.completions.add_receive(failed_completion(target.receives.next()->id, target.number, here),
-                                 false);
-  target.receives.consume(target.owner);
+ibv_wc_status fail_receive(PairState& target, const Receive& posted, ibv_wc_status here,
+                           ibv_wc_status at_sender) {
+  target.completions.add_receive(failed_completion(posted.id, target.number, here), false);
   target.enter_error();
   return at_sender;
 }
@@ -75,18 +74,20 @@ ibv_wc_status access_memory(PairState& target, const PairState& sender, const Re
 }  // namespace
 
 ibv_wc_status receive(PairState& target, const Request& request, Parts message, ibv_wc result) {
-  const Receive* posted = target.receives.next();
-  if (posted == nullptr) return not_ready;
+  if (target.receives.next() == nullptr) return not_ready;
+  // Its slot is free before its completion shows, since the owner may post another at once.
+  const Receive posted = *target.receives.next();
+  target.receives.consume(target.owner);
   const uint64_t length = length_of(message);
-  if (length > length_of(posted->buffer)) {
-    return fail_receive(target, IBV_WC_LOC_LEN_ERR, IBV_WC_REM_INV_REQ_ERR);
+  if (length > length_of(posted.buffer)) {
+    return fail_receive(target, posted, IBV_WC_LOC_LEN_ERR, IBV_WC_REM_INV_REQ_ERR);
   }
   if (!permits(
           {target.owner, target.receives.domain(), IBV_ACCESS_LOCAL_WRITE, request.checks_pages()},
-          posted->buffer, length)) {
-    return fail_receive(target, IBV_WC_LOC_PROT_ERR, IBV_WC_REM_OP_ERR);
+          posted.buffer, length)) {
+    return fail_receive(target, posted, IBV_WC_LOC_PROT_ERR, IBV_WC_REM_OP_ERR);
   }
-  result.wr_id = posted->id;
+  result.wr_id = posted.id;
   result.qp_num = target.number;
   result.opcode = request.is_send() ? IBV_WC_RECV : IBV_WC_RECV_RDMA_WITH_IMM;
   result.byte_len = request.is_send() ? length : request.length;
@@ -95,13 +96,13 @@ ibv_wc_status receive(PairState& target, const Request& request, Parts message, 
     result.wc_flags |= IBV_WC_WITH_IMM;
   }
   const bool solicited = request.has(IBV_SEND_SOLICITED);
-  if (length == 0 || !target.completions.add_message(result, solicited, message, posted->buffer)) {
-    const Copy copied = copy(Direction::to_remote, message, target.owner, posted->buffer);
+  if (length == 0 || !target.completions.add_message(result, solicited, message, posted.buffer)) {
+    const Copy copied = copy(Direction::to_remote, message, target.owner, posted.buffer);
     if (copied == Copy::process_gone) return lost;
-    if (copied != Copy::done) return fail_receive(target, IBV_WC_LOC_PROT_ERR, IBV_WC_REM_OP_ERR);
+    if (copied != Copy::done)
+      return fail_receive(target, posted, IBV_WC_LOC_PROT_ERR, IBV_WC_REM_OP_ERR);
     target.completions.add_receive(result, solicited);
   }
-  target.receives.consume(target.owner);
   return IBV_WC_SUCCESS;
 }
 

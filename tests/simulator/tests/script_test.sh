@@ -53,6 +53,13 @@ printed 1 '^work_requests 200$'
 counted sent_bytes -eq $((2 * 100 * 4096))
 
 run 0 infiniband bash -c '
+  ib_send_lat --CPU-freq --iters 200 >/dev/null &
+  for _ in {1..600}; do [[ $(ss -Hlt) ]] && break; sleep 0.1; done
+  on-host node2 ib_send_lat --CPU-freq --iters 200 node1 && wait $!'
+printed 1 '^ 2 +200 '
+counted sends -eq 400
+
+run 0 infiniband bash -c '
   ib_send_lat --CPU-freq --iters 100 &
   for _ in {1..600}; do [[ $(ss -Hlt) ]] && break; sleep 0.1; done
   on-host node2 ib_send_lat --CPU-freq --iters 100 node1 && wait $!'
