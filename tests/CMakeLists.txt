@@ -1,4 +1,5 @@
 add_subdirectory(cli)
+add_subdirectory(costs)
 add_subdirectory(regcache)
 add_subdirectory(simulator)
 add_subdirectory(sweep)

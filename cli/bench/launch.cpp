@@ -37,7 +37,10 @@ Settings open_mpi_settings() {
 // What Intel's own activation scripts set, for oneAPI's layouts and then for conda's.
 Environment intel_environment(const fs::path& prefix) {
   // Its collectives would otherwise use shared memory, whatever the fabric.
-  Environment environment{{"I_MPI_ROOT", prefix}, {"I_MPI_FABRICS", "ofi"}, {"I_MPI_COLL_INTRANODE", "pt2pt"}, {"I_MPI_PIN", "0"}};
+  Environment environment{{"I_MPI_ROOT", prefix},
+                          {"I_MPI_FABRICS", "ofi"},
+                          {"I_MPI_COLL_INTRANODE", "pt2pt"},
+                          {"I_MPI_PIN", "0"}};
   for (const char* place : {"opt/mpi/libfabric/lib", "libfabric/lib", "lib"}) {
     const fs::path libfabric = prefix / place;
     if (!is_folder(libfabric)) continue;
