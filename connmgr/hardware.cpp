@@ -136,8 +136,8 @@ Result<std::vector<Port>> Hardware::read_ports() const {
   const auto interfaces = list_interfaces().value_or(std::vector<Interface>());
   std::map<std::tuple<size_t, bool, bool, int64_t, int>, std::vector<Port>> tiers;
   std::vector<Failure> refusals = refusals_;
-  for (const auto& [device, number, users_order, distance] : allowed_) {
-    auto facts = read_port(*device, number, *settings_, interfaces);
+  for (const auto& [device, number, users_order, distance, known_keys] : allowed_) {
+    auto facts = read_port(*device, number, *settings_, interfaces, known_keys);
     if (!facts) {
       refusals.push_back(facts.error());
       continue;

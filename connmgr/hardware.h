@@ -17,6 +17,10 @@ class Hardware {
 
   // As they are now, best first. Never empty: the failure says what is wrong with each.
   Result<std::vector<Port>> read_ports() const;
+  // For when a connection has failed, since a change of partitions may be why.
+  void forget_partitions() {
+    for (Allowed& port : allowed_) port.known_keys = {};
+  }
 
  private:
   struct Allowed {
@@ -24,6 +28,7 @@ class Hardware {
     uint8_t number;
     size_t users_order;
     int distance;
+    mutable KnownKeys known_keys;
   };
 
   Hardware(const Settings& settings, unsigned turn) : settings_(&settings), turn_(turn) {}

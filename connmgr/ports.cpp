@@ -10,6 +10,7 @@ namespace {
 
 constexpr int most_gids = 256;  // a queue pair names its GID with one byte
 constexpr int deepest_reads = 16;
+constexpr std::chrono::seconds keys_lifetime{60};
 constexpr uint16_t partition_bits = 0x7fff;
 
 // The numbers that Intel's stack gave SCIF's node type and link layer now mean other things.
@@ -74,7 +75,7 @@ Result<> check_device(const verbs::Device& device) {
 }
 
 Result<PortFacts> read_port(const verbs::Device& device, uint8_t number, const Settings& settings,
-                            const std::vector<Interface>& interfaces) {
+                            const std::vector<Interface>& interfaces, KnownKeys& known) {
   const auto unusable = [&](Code code, const std::string& why) {
     return fail(code, "examining each port", fmt::format("{}:{} {}", device.name(), number, why));
   };
@@ -98,13 +99,17 @@ Result<PortFacts> read_port(const verbs::Device& device, uint8_t number, const S
                     settings.gid_index ? "has no GID at CANDOR_GID_INDEX" : "has no GID");
   }
   if (port.addresses.front().fabric == Fabric::infiniband) {
-    auto keys = read_pkeys(device, number, attributes->pkey_tbl_len, settings);
-    CANDOR_TRY(keys);
-    if (keys->empty()) {
+    if (const auto now = std::chrono::steady_clock::now();
+        known.keys.empty() || now >= known.expiry) {
+      auto keys = read_pkeys(device, number, attributes->pkey_tbl_len, settings);
+      CANDOR_TRY(keys);
+      known = {std::move(*keys), now + keys_lifetime};
+    }
+    if (known.keys.empty()) {
       return unusable(Code::pkey_mismatch,
                       settings.pkey ? "lacks CANDOR_PKEY" : "is in no partition");
     }
-    port.pkeys = std::move(*keys);
+    port.pkeys = known.keys;
   }
   return PortFacts{std::move(port), megabits_of(*attributes)};
 }

@@ -14,7 +14,7 @@
   X(ibv_alloc_pd) X(ibv_dealloc_pd) X(ibv_reg_mr) X(ibv_dereg_mr)                                \
   X(ibv_create_cq) X(ibv_destroy_cq) X(ibv_create_srq) X(ibv_destroy_srq)                        \
   X(ibv_create_qp) X(ibv_modify_qp) X(ibv_destroy_qp)                                            \
-  X(ibv_get_async_event) X(ibv_ack_async_event)                                                  \
+  X(ibv_get_async_event) X(ibv_ack_async_event) X(ibv_fork_init)                                 \
   X(ibv_event_type_str) X(ibv_wc_status_str) X(ibv_port_state_str)
 // clang-format on
 
@@ -33,6 +33,10 @@ struct Library {
 // Must succeed before anything else in this folder is used.
 Result<> load_library();
 const Library& library();
+
+// What happens to registered pages in the child of a fork.
+enum class ForkSafety { pages_copied, pages_withheld, unknown };
+ForkSafety fork_safety();
 
 template <auto release>
 struct Release {

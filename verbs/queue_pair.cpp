@@ -46,8 +46,9 @@ std::string format_gid(const Gid& gid) {
 Result<QueuePair> QueuePair::create(const Device& device, const Queues& queues) {
   QueuePair pair;
   pair.device_ = &device;
-  // Verbs has no query for the inline limit, so ask for less until the device agrees.
-  for (const uint32_t inline_limit : {220, 60, 0}) {
+  // Verbs has no query for the inline limit, so ask for less until the device agrees. Past 208
+  // bytes, mlx4 pins slots of twice the size.
+  for (const uint32_t inline_limit : {208, 60, 0}) {
     ibv_qp_init_attr attributes{.send_cq = queues.send_completions,
                                 .recv_cq = queues.receive_completions,
                                 .srq = queues.receives,

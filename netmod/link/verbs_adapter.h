@@ -11,7 +11,7 @@ namespace candor::link {
 
 class VerbsConnection;
 
-constexpr uint32_t deepest_send_queue = 64;
+constexpr uint32_t deepest_send_queue = 55;  // mlx4 adds 9 spare slots, and rounds up to 2^n
 
 class VerbsAdapter final : private regcache::Registrar {
  public:

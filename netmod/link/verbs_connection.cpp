@@ -27,6 +27,8 @@ VerbsConnection::VerbsConnection(VerbsAdapter& adapter, Stream& stream, verbs::Q
 }
 
 VerbsConnection::~VerbsConnection() {
+  // The peer may be sending already, and each frame that came now would cost a shared buffer.
+  if (stage_ == Stage::proving) std::ignore = pair_->halt();
   abandon();
   if (pair_) destroy_pair();
 }

@@ -68,7 +68,10 @@ Connection& VerbsLink::adopt(std::unique_ptr<connmgr::RdmaEnd> end) {
 
 std::optional<connmgr::Trouble> VerbsLink::stop(Connection& connection) {
   auto trouble = connections_.at(&connection)->stop();
-  if (trouble) ports_expire_ = {};
+  if (trouble) {
+    ports_expire_ = {};
+    hardware_.forget_partitions();
+  }
   return trouble;
 }
 

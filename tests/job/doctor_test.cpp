@@ -133,6 +133,13 @@ TEST(SimulatedDoctor, ExplainsABlockedUserfaultfd) {
   }).join();
 }
 
+TEST(SimulatedDoctor, FindsForkGuardedOnlyOnAnOldKernel) {
+  Job job = doctor(1);
+  EXPECT_THAT(simulate("infiniband", job).output, HasSubstr("the kernel copies pinned pages"));
+  job.wrapper.insert(job.wrapper.begin(), {"setarch", "--uname-2.6"});
+  EXPECT_THAT(simulate("infiniband", job).output, HasSubstr("a child does not inherit"));
+}
+
 TEST(SimulatedDoctor, MeasuresEveryPairOfAHealthyJob) {
   const Simulation outcome = simulate("infiniband", doctor(8, "--json"));
   ASSERT_TRUE(outcome.succeeded) << outcome;

@@ -1,5 +1,4 @@
 // What bounds registered memory, and whether registrations can be cached.
-#include <dlfcn.h>
 
 #include "cli/doctor/probes/probe.h"
 #include "regcache/advice.h"
@@ -73,19 +72,13 @@ Check check_watch(const Settings& settings, bool uses_rdma) {
 }
 
 Check check_fork() {
-  // Not in the transport's table of functions, since rdma-core has it only from version 35.
-  void* library = dlopen("libibverbs.so.1", RTLD_NOW | RTLD_NOLOAD);
-  const auto status = reinterpret_cast<int (*)()>(dlsym(library, "ibv_is_fork_initialized"));
-  constexpr int enabled = 1;
-  constexpr int unneeded = 2;
-  const int answer = status == nullptr ? 0 : status();
-  if (answer == unneeded) return fact("fork", "safe: the kernel copies pinned pages for the child");
-  if (answer == enabled)
+  const verbs::ForkSafety safety = verbs::fork_safety();
+  if (safety == verbs::ForkSafety::pages_copied)
+    return fact("fork", "safe: the kernel copies pinned pages for the child");
+  if (safety == verbs::ForkSafety::pages_withheld)
     return fact("fork", "safe for the parent; a child does not inherit registered pages");
-  Check check = fact("fork", "not known to be safe while a transfer is running", Level::note);
-  check.fix =
-      "(programmer) do not fork during a transfer; (administrator) run Linux 5.13 and rdma-core "
-      "35, or later";
+  Check check = fact("fork", "not known to be safe", Level::note);
+  check.fix = "(programmer) do not fork after MPI_Init; (administrator) run Linux 5.9 or later";
   return check;
 }
 

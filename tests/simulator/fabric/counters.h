@@ -23,6 +23,7 @@ struct Counters {
   uint64_t most_queue_pairs = 0;  // of the whole process
   uint64_t registrations = 0;
   uint64_t refused_registrations = 0;
+  uint64_t pkey_queries = 0;
   uint64_t complaints = 0;
 };
 
@@ -52,6 +53,7 @@ constexpr CounterName counter_names[] = {
     {"most_queue_pairs", &Counters::most_queue_pairs, true},
     {"registrations", &Counters::registrations},
     {"refused_registrations", &Counters::refused_registrations},
+    {"pkey_queries", &Counters::pkey_queries},
     {"complaints", &Counters::complaints}};
 
 }  // namespace simulator

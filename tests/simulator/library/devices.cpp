@@ -158,9 +158,10 @@ extern "C" [[gnu::visibility("default")]] int ibv_query_gid_type(ibv_context* co
 
 int ibv_query_pkey(ibv_context* context, uint8_t port_num, int index, __be16* pkey) {
   const int error = attempt([&] {
-    const auto& keys = port_of(context, port_num).pkeys;
-    require(static_cast<size_t>(index) < keys.size());
-    *pkey = htobe16(keys[index]);
+    const Port& port = port_of(context, port_num);
+    require(index >= 0 && index < port.attributes.pkey_tbl_len);
+    ++context_of(context).endpoint.counters.pkey_queries;
+    *pkey = std::cmp_less(index, port.pkeys.size()) ? htobe16(port.pkeys[index]) : 0;
   });
   return error == 0 ? 0 : -1;
 }

@@ -1,5 +1,6 @@
 // The calls that need no adapter.
 #include <fcntl.h>
+#include <sys/personality.h>
 
 #include <span>
 #include <string>
@@ -60,9 +61,18 @@ const char* ibv_node_type_str(ibv_node_type node_type) {
   return node_type == IBV_NODE_CA ? "InfiniBand channel adapter" : "unknown";
 }
 
-int ibv_fork_init() { return 0; }
+static bool guards_against_fork = false;
 
-ibv_fork_status ibv_is_fork_initialized() { return IBV_FORK_UNNEEDED; }
+int ibv_fork_init() {
+  guards_against_fork = true;
+  return 0;
+}
+
+// "setarch --uname-2.6" stands in for an old kernel.
+ibv_fork_status ibv_is_fork_initialized() {
+  if (guards_against_fork) return IBV_FORK_ENABLED;
+  return (personality(0xffffffff) & UNAME26) != 0 ? IBV_FORK_DISABLED : IBV_FORK_UNNEEDED;
+}
 
 #pragma GCC visibility push(default)
 extern "C" {

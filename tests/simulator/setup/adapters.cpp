@@ -65,7 +65,7 @@ void read_port(const Json& object, size_t place, bool is_iwarp, Port& port) {
   for (const Json& gid : fields.list("gids", {Json::object()})) {
     read_gid(gid, port, fields.append(port.gids, "GIDs"));
   }
-  attributes.pkey_tbl_len = port.pkeys.size();
+  attributes.pkey_tbl_len = port.is_ethernet() ? port.pkeys.size() : 128;
   attributes.gid_tbl_len = static_cast<int>(port.gids.size());
   fields.finish();
 }
