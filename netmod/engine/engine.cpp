@@ -20,6 +20,12 @@ bool read_body(const Record& record, Body& body, size_t longest_header = 0) {
   return true;
 }
 
+// The others are checked against the buffers that they are meant for.
+size_t most_payload(Kind kind) {
+  const bool needs_room = kind == Kind::eager || kind == Kind::synchronous || kind == Kind::active;
+  return needs_room ? link::longest_eager : longest_payload;
+}
+
 }  // namespace
 
 // A peer as its link sees it.
@@ -173,6 +179,7 @@ Destination Engine::dispatch(Peer& peer, const Record& record) {
 
 std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
   constexpr size_t header_limit = CANDOR_ACTIVE_HEADER_LIMIT;
+  if (record.prefix.payload_size > most_payload(record.prefix.kind)) return std::nullopt;
   switch (record.prefix.kind) {
     case Kind::eager:
       if (Eager body; read_body(record, body, padded_head_size))

@@ -57,6 +57,8 @@ class Stream {
   uint64_t received = 0;
 };
 
+constexpr size_t longest_eager = size_t{1} << 20;  // on any link
+
 struct Thresholds {
   size_t copy;            // payloads up to this size are copied, and their sends finish at once
   size_t eager;           // up to this size they go without waiting for a matching receive

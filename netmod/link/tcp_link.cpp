@@ -50,7 +50,7 @@ Result<> enroll(const Descriptor& epoll, TcpConnection& connection) {
 
 Thresholds TcpConnection::thresholds() const {
   return {.copy = large_buffer,
-          .eager = size_t{1} << 20,
+          .eager = longest_eager,
           .bypass = size_t{8} << 10,
           .batch = size_t{60} << 10};
 }

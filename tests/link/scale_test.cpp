@@ -7,6 +7,7 @@
 
 #include "netmod/switchboard.h"
 #include "tests/link/harness.h"
+#include "tests/link/unheard.h"
 
 namespace candor::link {
 namespace {
@@ -60,18 +61,6 @@ TEST_F(SimulatedScale, AnIncastOfAThousandAndItsAnswersOverrunNoQueue) {
   EXPECT_EQ(adapters_count("queue_overruns"), 0);
   EXPECT_EQ(adapters_count("failed_requests"), failed_before);
 }
-
-struct Unheard final : engine::Surroundings {
-  void warn(const Failure& /*failure*/, const std::string& /*now*/) override {}
-  void call(int /*peer*/) override {}
-  void replace_connection(int /*peer*/) override {}
-  bool ask_aside(int /*peer*/, const engine::Question& /*question*/) override { return true; }
-  void lose(int /*peer*/, const Failure& /*failure*/) override {}
-  void fail_progress(const candor_error& /*error*/) override {}
-  void set_alarm(engine::Clock::duration /*delay*/) override {}
-  void print_error(const Failure& /*failure*/) override {}
-  std::string describe(const engine::Operation& /*operation*/) const override { return ""; }
-};
 
 TEST_F(SimulatedScale, APeerOfAHundredThousandCostsLittleMemory) {
   constexpr int ranks = 100'000;

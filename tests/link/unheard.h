@@ -1,0 +1,20 @@
+// Surroundings for an engine that is driven alone.
+#pragma once
+
+#include "netmod/engine/peer.h"
+
+namespace candor::link {
+
+struct Unheard final : engine::Surroundings {
+  void warn(const Failure& /*failure*/, const std::string& /*now*/) override {}
+  void call(int /*peer*/) override {}
+  void replace_connection(int /*peer*/) override {}
+  bool ask_aside(int /*peer*/, const engine::Question& /*question*/) override { return true; }
+  void lose(int /*peer*/, const Failure& /*failure*/) override {}
+  void fail_progress(const candor_error& /*error*/) override {}
+  void set_alarm(engine::Clock::duration /*delay*/) override {}
+  void print_error(const Failure& /*failure*/) override {}
+  std::string describe(const engine::Operation& /*operation*/) const override { return ""; }
+};
+
+}  // namespace candor::link
