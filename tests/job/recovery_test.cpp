@@ -104,6 +104,14 @@ TEST(SimulatedEviction, AnAllToAllOf128RanksCompletesUnderACapOf16) {
   EXPECT_GT(outcome.counted.at("read_bytes"), 128 * 96 * 40000);
 }
 
+TEST(SimulatedEviction, TenThousandCyclesLeakNothing) {
+  const Simulation outcome =
+      simulate("infiniband", {{"churn", "11000"}, 16, {{"CANDOR_MAX_CONNECTIONS", "1"}}});
+  EXPECT_TRUE(passed(outcome));
+  EXPECT_GE(outcome.counted.at("queue_pairs_created"), 20'000);
+  EXPECT_LT(outcome.counted.at("pkey_queries"), 16 * 128 * 10);
+}
+
 TEST(SimulatedEviction, AnAllToAllOf24RanksCompletesUnderACapOf4) {
   const Simulation outcome =
       simulate("infiniband", {{"all_to_all", "1000,40000"}, 24, {{"CANDOR_MAX_CONNECTIONS", "4"}}});

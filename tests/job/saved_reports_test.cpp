@@ -1,4 +1,7 @@
 // What places a job's report, and the copy that CANDOR_REPORT_DIR keeps.
+#include <boost/algorithm/string.hpp>
+
+#include "cli/files.h"
 #include "diag/saved_report.h"
 #include "tests/job/simulated.h"
 
@@ -33,6 +36,22 @@ TEST(SimulatedSavedReports, HoldTheEventsThatLedToTheFault) {
   EXPECT_THAT(run(Words{bin + "candor", "explain", files[0]}).output,
               AllOf(HasSubstr(outcome.lines("  step: ").at(0)),
                     ContainsRegex("What rank . did.*is queue pair.*registered 0x")));
+}
+
+TEST(SimulatedSavedReports, AndTracesHoldNoToken) {
+  const ScratchFolder folder;
+  const Simulation outcome =
+      simulate("stale-key", exchange(2, {{"CANDOR_REPORT_DIR", folder.path}, {"PRINT_CARD", "1"}}));
+  const std::string told = outcome.output + cli::read_file(files_in(folder).at(0)).value();
+  ASSERT_EQ(outcome.lines("card: ").size(), 2);
+  for (const std::string& card : outcome.lines("card: ")) {
+    Words fields;
+    boost::split(fields, card, boost::is_any_of(","));
+    for (const std::string& half : {fields.at(1), fields.at(2)}) {
+      EXPECT_EQ(told.find(half), told.rfind(half));
+      EXPECT_THAT(told, testing::Not(HasSubstr(std::to_string(std::stoull(half, nullptr, 16)))));
+    }
+  }
 }
 
 TEST(HostSavedReports, AnErrorOfEveryRankIsOneFileBeforeTheJobEnds) {

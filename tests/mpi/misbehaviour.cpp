@@ -1,6 +1,7 @@
 // Ranks, and strangers, that do not keep to the protocol.
 #include <dlfcn.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ const char* candor_open(const candor_job* job, const candor_host* host, char car
   const auto real = reinterpret_cast<decltype(&candor_open)>(dlsym(RTLD_NEXT, "candor_open"));
   const char* error = real(job, host, card, transport);
   if (std::getenv("PRETEND_WIRE_VERSION_1") != nullptr) card[0] = '1';
+  if (std::getenv("PRINT_CARD") != nullptr) std::printf("card: %s\n", card);
   return error;
 }
 
@@ -35,7 +37,11 @@ SCENARIO(strangers_call_first) {
   REQUIRE(own.sin_addr.s_addr == htonl(INADDR_LOOPBACK));
   Buffer garbage(5000);
   fill(garbage, 1);
-  for (size_t stranger = 0; stranger < 300; ++stranger) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  for (size_t stranger = 0; stranger < 3000; ++stranger) {
     const int socket = ::socket(AF_INET, SOCK_STREAM, 0);
     REQUIRE(connect(socket, reinterpret_cast<sockaddr*>(&own), sizeof own) == 0);
     const std::array<size_t, 3> lengths{0, 3, garbage.size()};

@@ -1,6 +1,7 @@
 // Traffic that goes on while connections break, close and come back, and ranks that die.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <cmath>
 #include <csignal>
 #include <filesystem>
+#include <optional>
 #include <random>
 #include <thread>
 
@@ -172,6 +174,39 @@ SCENARIO(all_to_all) {
   }
   const uint64_t evicted = in_whole_job(counter("connections_evicted"));
   if (world.rank == 0) std::printf("evicted: %lu\n", evicted);
+}
+
+// Connections come and go until that many have been evicted. After the first fifth, nothing grows.
+SCENARIO(churn) {
+  const auto held = [] {
+    const std::filesystem::directory_iterator descriptors("/proc/self/fd");
+    return std::array<size_t, 3>{mallinfo2().uordblks, status_bytes("VmPin"),
+                                 static_cast<size_t>(std::distance(descriptors, {}))};
+  };
+  const uint64_t wanted = std::stoull(world.argument);
+  const size_t size = 50'000;
+  Buffer out(world.size * size);
+  Buffer in(out.size());
+  std::optional<std::array<size_t, 3>> early;
+  for (uint64_t evicted = 0, round = 0; evicted < wanted; ++round) {
+    fill(out, round);
+    MPI_Alltoall(out.data(), size, MPI_BYTE, in.data(), size, MPI_BYTE, MPI_COMM_WORLD);
+    for (int peer = 0; peer < world.size; ++peer)
+      REQUIRE(std::equal(&in[peer * size], &in[peer * size] + size, &out[world.rank * size]));
+    evicted = in_whole_job(counter("connections_evicted"));
+    std::this_thread::sleep_for(150ms);
+    if (!early && evicted >= wanted / 5) {
+      std::this_thread::sleep_for(2s);
+      early = held();
+    }
+  }
+  std::this_thread::sleep_for(2s);
+  const auto late = held();
+  std::printf("heap %zu to %zu, pinned %zu to %zu, descriptors %zu to %zu\n", (*early)[0], late[0],
+              (*early)[1], late[1], (*early)[2], late[2]);
+  REQUIRE(late[0] <= (*early)[0] + (64 << 10) && late[1] <= (*early)[1] &&
+          late[2] <= (*early)[2] + 1);
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 // For the simulated adapter, which counts the requests that it is given.
