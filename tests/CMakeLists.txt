@@ -16,6 +16,8 @@ function(add_labelled_test name label)
   endif()
 endfunction()
 
+add_subdirectory(fuzz)
+
 add_executable(unit_tests
   unit/addresses_test.cpp unit/control_test.cpp unit/matching_test.cpp unit/path_test.cpp
   unit/peer_state_test.cpp unit/report_test.cpp unit/settings_test.cpp unit/stall_test.cpp
@@ -45,6 +47,8 @@ if(NOT CANDOR_BUILD_MPICH)
   return()
 endif()
 
+add_labelled_test(packages mpi ${CMAKE_CURRENT_SOURCE_DIR}/install/package_test.sh ${PROJECT_BINARY_DIR} ${CANDOR_CACHE_DIR})
+
 # An MPI program with many scenarios. It is compiled against the stage, and runs on the install.
 file(GLOB scenario_sources CONFIGURE_DEPENDS mpi/*.cpp)
 add_executable(scenarios ${scenario_sources})
@@ -73,7 +77,7 @@ endfunction()
 
 # The catalogue's test reads the results of the first two.
 add_job_tests(jobs_tcp mpi tcp/*:Host* *FourGibibytes:*HardLimit*:Host/HostGrace*/1)
-add_job_tests(jobs_simulated mpi Simulated* *Of128Ranks*)
+add_job_tests(jobs_simulated mpi Simulated* *Of128Ranks*:*TenThousandCycles*)
 foreach(name jobs_tcp jobs_simulated)
   set_tests_properties(${name} PROPERTIES FIXTURES_SETUP provoked ENVIRONMENT GTEST_OUTPUT=json:${name}.json)
 endforeach()

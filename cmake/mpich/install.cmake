@@ -1,10 +1,12 @@
-# Installs the staged MPICH, and replaces the placeholder prefix that it was configured for.
+# Installs the staged MPICH, and makes its files find the prefix from their own places.
 
 cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX NORMALIZE OUTPUT_VARIABLE prefix)
 set(root "$ENV{DESTDIR}${prefix}")
 message(STATUS "Installing: MPICH in ${root}")
 file(INSTALL ${stage}${placeholder}/ DESTINATION ${prefix} USE_SOURCE_PERMISSIONS MESSAGE_NEVER
      PATTERN *.la EXCLUDE PATTERN doc EXCLUDE)
+
+file(INSTALL ${binary_dir}/mpich-source/COPYRIGHT DESTINATION ${prefix}/share/doc/candor/mpich MESSAGE_NEVER)
 
 execute_process(COMMAND grep -rlF ${placeholder} bin lib --exclude=*.la
                 WORKING_DIRECTORY ${stage}${placeholder} OUTPUT_VARIABLE mentions)
@@ -21,7 +23,15 @@ foreach(name ${mentions})
     unset(runpath)
   else()
     file(READ ${file} text)
-    string(REPLACE ${placeholder} ${prefix} text "${text}")
+    if(name MATCHES "[.]pc$")
+      set(own_prefix [[${pcfiledir}/../..]])
+      string(REPLACE " -lhwloc" "" text "${text}") # libmpi links it, and users may lack its -dev
+    else()
+      set(own_prefix [[$(dirname "$(dirname "$(readlink -f "$0")")")]])
+    endif()
+    string(REPLACE "\nprefix=${placeholder}\n" "\nprefix=${own_prefix}\n" text "${text}")
+    string(REPLACE ${placeholder} [[${prefix}]] text "${text}")
+    string(REGEX REPLACE " -L[^ ]*/netmod " " " text "${text}")
     file(WRITE ${file} "${text}")
   endif()
 endforeach()
