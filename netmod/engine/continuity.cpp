@@ -61,6 +61,7 @@ void Engine::fail_operations(Peer& peer, const candor_error& error) {
   peer.called = false;  // so that every later send takes the slow way, and is refused
   peer.error = &error;
   has_failed_peer_ = true;
+  if (is_probing() && misses(peer)) wildcard_probe_error_ = &error;
   packer_.begin_progress();
   sender_.fail_sends(peer);
   receiver_.fail_receives(peer, misses(peer));

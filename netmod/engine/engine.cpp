@@ -117,8 +117,9 @@ candor_operation* Engine::send(const candor_active_message& message) {
 candor_operation* Engine::probe(const candor_envelope& pattern, int peer, bool take,
                                 candor_status& status) {
   candor_operation* found = receiver_.probe(pattern, take, status);
+  const candor_error* missed = std::exchange(wildcard_probe_error_, nullptr);
   if (found != nullptr) return found;
-  status.error = error_of(peer);
+  status.error = peer == CANDOR_ANY ? missed : error_of(peer);
   last_probe_ = {CANDOR_RECEIVE, peer, 0, pattern};
   probe_epoch_ = packer_.epoch();
   return nullptr;

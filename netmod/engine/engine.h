@@ -76,7 +76,7 @@ class Engine {
   void for_each(Visit visit) {
     sender_.for_each(visit);
     receiver_.for_each(visit);
-    if (last_probe_ && probe_epoch_ + 2 > packer_.epoch()) visit(*last_probe_);
+    if (is_probing()) visit(*last_probe_);
   }
 
   bool is_leaving() const { return phase_ == Phase::leaving; }
@@ -104,6 +104,7 @@ class Engine {
   const candor_error* error_of(int rank) const {
     return has_failed_peer_ && rank != CANDOR_ANY && peers_[rank] ? peers_[rank]->error : nullptr;
   }
+  bool is_probing() const { return last_probe_ && probe_epoch_ + 2 > packer_.epoch(); }
   // False if the peer has failed.
   bool reach(Peer& peer, const Operation& operation);
   Peer& add_peer(int rank);
@@ -133,6 +134,7 @@ class Engine {
   std::vector<Peer*> with_kept_bytes_;
   std::optional<Operation> last_probe_;  // it counts as pending while the program keeps probing
   uint64_t probe_epoch_ = 0;
+  const candor_error* wildcard_probe_error_ = nullptr;  // it fails as a wildcard receive would
   bool has_failed_peer_ = false;
   struct Stall {
     Clock::time_point since;

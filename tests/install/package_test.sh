@@ -6,7 +6,7 @@
 set -euo pipefail
 here=$(realpath -- "$(dirname -- "$0")")
 checkout=${here%/tests/install} build=$1 cache=$2
-scratch=$(mktemp -d)
+scratch=$(mktemp -d -p /var/tmp)
 trap 'rm -rf "$scratch"' EXIT
 chmod 755 "$scratch"
 cd "$scratch"

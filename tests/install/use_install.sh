@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: use_install.sh PREFIX, beside ring.c. Does what docs/install.md and docs/running.md say.
-set -euo pipefail
-trap 'echo "failed with $prefix: $BASH_COMMAND"' ERR
+set -Eeuo pipefail
+trap 'echo "failed with $prefix: $BASH_COMMAND"; cat output errors' ERR
 prefix=$1 source=$PWD/ring.c
 cd "$(mktemp -d -p "$HOME")"
 
@@ -25,7 +25,7 @@ ln -s "$prefix/bin/mpifort" linked-mpifort
 timeout 60 mpiexec -n 2 ./halo >/dev/null
 
 # As containers start ranks, in shared memory and on the network.
-contained=(unshare --map-root-user --mount sh -c 'exec 9<wrapped && mount -t tmpfs none /tmp && exec /proc/self/fd/9')
+contained=(unshare --map-root-user --mount sh -c 'mount -t tmpfs none /tmp && exec ./wrapped')
 runs_on_candor "${contained[@]}"
 [[ $(timeout 60 mpiexec -n 2 "${contained[@]}" 2>&1) == 'the token went round 2 ranks' ]]
 

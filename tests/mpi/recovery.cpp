@@ -282,6 +282,8 @@ SCENARIO(outlive_a_rank) {
   if (world.rank == 2) std::this_thread::sleep_for(300ms), execlp("sleep", "sleep", "100", nullptr);
   const MPI_Request from_survivor = start_receive(small, world.partner(), 1);
   const MPI_Request sending = start_send(large, 2);
+  REQUIRE(world.rank != 0 || class_of(MPI_Probe(MPI_ANY_SOURCE, 9, MPI_COMM_WORLD,
+                                                MPI_STATUS_IGNORE)) == MPI_ERR_PROC_ABORTED);
   const int error = MPI_Recv(nullptr, 0, MPI_BYTE, 2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   REQUIRE(class_of(error) == MPI_ERR_PROC_ABORTED && finish(sending) == MPI_ERR_PROC_ABORTED);
   REQUIRE(class_of(send({}, 2)) == MPI_ERR_PROC_ABORTED && receive({}, 2) == MPI_ERR_PROC_ABORTED);

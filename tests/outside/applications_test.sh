@@ -7,13 +7,15 @@ set -euo pipefail
 here=$(realpath -- "$(dirname -- "$0")") prefix=$1 python=$2
 scalapack=$(echo /usr/lib/*/scalapack/mpich-tests)
 cd "${SIMULATOR_FOLDER:?run this under scripts/simulate}"
+simulated_verbs=${LD_LIBRARY_PATH%%:*}/libibverbs.so.1
 export LD_LIBRARY_PATH=$prefix/lib:$LD_LIBRARY_PATH CANDOR_LOG=trace
 
 fail() { tail -n 40 output; echo "failed on $CANDOR_LINK: $*" && exit 1; }
 
-# run COMMAND…: on four ranks, which must have gone through Candor.
+# run COMMAND…: on four ranks, which must have gone through Candor. They share a host, since only then
+# do they know to share this machine's cores.
 run() {
-  timeout 300 "$prefix/bin/mpiexec" -n 4 "$@" >output 2>errors || { tail -n 20 errors && fail "$*"; }
+  MPIR_CVAR_NOLOCAL=1 timeout 300 "$prefix/bin/mpiexec" -hosts node1 -n 4 "$@" >output 2>errors || { tail -n 20 errors && fail "$*"; }
   grep -q "connected to rank . over $CANDOR_LINK" errors || fail "$* did not use Candor"
   ! grep -E '^candor: (warning|error)' errors || fail "$* gave a report"
 }
@@ -24,8 +26,8 @@ cp "$scalapack"/*.dat .
 
 for link in tcp verbs; do
   export CANDOR_LINK=$link
-  # Its RPATH leads to the MPICH that came with it.
-  run -genv LD_PRELOAD "$prefix/lib/libmpi.so.12" "$python" "$here/with_mpi4py.py"
+  # Its RPATH leads to the MPICH and the libibverbs that came with it.
+  run -genv LD_PRELOAD "$prefix/lib/libmpi.so.12 $simulated_verbs" "$python" "$here/with_mpi4py.py"
   grep -qx 'all right' output || fail mpi4py
 
   rm -f rows.h5
