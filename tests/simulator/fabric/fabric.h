@@ -46,7 +46,8 @@ struct Fabric {
 };
 
 // One address for all processes lets shared structures hold plain pointers.
-constexpr uintptr_t fabric_address = 0x2000'0000'0000;
+// It lies just below where executables are loaded, which TSan leaves to the application too.
+constexpr uintptr_t fabric_address = 0x5500'0000'0000;
 
 inline Fabric& fabric() { return *reinterpret_cast<Fabric*>(fabric_address); }
 
