@@ -58,5 +58,5 @@ completes() {
   _candor candor "${!#}"
   echo "${COMPREPLY[*]}"
 }
-[[ $(completes do) == doctor && $(completes status --r) == --rank && $(completes explain mtt-s) == mtt-small ]]
+[[ $(completes doc) == doctor && $(completes status --r) == --rank && $(completes explain mtt-s) == mtt-small ]]
 echo "used $prefix"
