@@ -99,5 +99,14 @@ set(make make -j${cores} "CANDOR_LDFLAGS=-L${core_dir} -Wl,-rpath,${placeholder}
 run("compiling (at first, 4 minutes on two cores)" ${work}/build ${make})
 file(REMOVE_RECURSE ${stage})
 run("staging" ${work}/build ${make} install DESTDIR=${stage})
+# Assertions, debugging records and `mpiexec --info` name the cache. Binaries must keep their length.
+set(ENV{work} ${work})
+file(GLOB_RECURSE staged ${stage}${placeholder}/bin/* ${stage}${placeholder}/lib/*)
+foreach(file ${staged})
+  if(NOT IS_SYMLINK ${file})
+    execute_process(COMMAND perl -0777 -pi -e [[s{\Q$ENV{work}}{"." . "/" x (length($&) - 1)}ge]] ${file}
+                    COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+endforeach()
 record_shim_flags()
 file(CREATE_LINK ${work}/source ${binary_dir}/mpich-source SYMBOLIC)

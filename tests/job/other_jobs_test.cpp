@@ -8,6 +8,10 @@ TEST(HostOtherJobs, CanBeSpawnedByAJobThatHadNoPort) {
                               {{"spawn"}, 3, {{"CANDOR_LINK", "tcp"}}})));
 }
 
+TEST(HostOtherJobs, CanBeLookedUpWhileAnotherThreadConnects) {
+  EXPECT_TRUE(passed(run_on("tcp", {{"threads_share_pmi"}, 12})));
+}
+
 TEST(SimulatedOtherJobs, AreSpawnedAndReachedByRdma) {
   const Simulation outcome = simulate("infiniband", {{"spawn"}, 3});
   EXPECT_TRUE(passed(outcome));

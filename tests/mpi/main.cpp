@@ -104,6 +104,11 @@ size_t status_bytes(const std::string& name) {
 int main(int argc, char** argv) {
   World world{.argument = argc > 2 ? argv[2] : ""};
   const std::string name = argc > 1 ? argv[1] : "";
+  if (name == "after_a_session") {
+    MPI_Session session = MPI_SESSION_NULL;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Session_finalize(&session);
+  }
   int provided = 0;
   MPI_Init_thread(&argc, &argv,
                   name.starts_with("threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,

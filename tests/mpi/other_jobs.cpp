@@ -1,8 +1,10 @@
 // Jobs that spawn or meet others, start again, or lose a part to MPI_Abort.
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "tests/mpi/scenario.h"
 
@@ -84,4 +86,32 @@ SCENARIO(abort_a_half) {
   if (world.rank % 2 == 0) usleep(500'000);
   MPI_Barrier(half);
   REQUIRE(world.rank % 2 == 0);
+}
+
+// main() has opened and closed one, so this is PMI's second start.
+SCENARIO(after_a_session) { MPI_Barrier(MPI_COMM_WORLD); }
+
+SCENARIO(look_up_an_absent_name) {
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  Buffer port(MPI_MAX_PORT_NAME);
+  REQUIRE(MPI_Lookup_name("absent", MPI_INFO_NULL, port.data()) != MPI_SUCCESS);
+}
+
+// Each first send fetches a card through PMI, which another thread is keeping busy.
+SCENARIO(threads_share_pmi) {
+  Buffer word(8);
+  if (world.rank != 0) return void(receive(word, 0));
+  MPI_Publish_name("name", MPI_INFO_NULL, "port");
+  std::atomic<int> lookups = 0;
+  const std::jthread asker([&](const std::stop_token& stop) {
+    for (Buffer port(MPI_MAX_PORT_NAME); !stop.stop_requested(); ++lookups) {
+      MPI_Lookup_name("name", MPI_INFO_NULL, port.data());
+      REQUIRE(port.data() == std::string("port"));
+    }
+  });
+  for (int rank = 1; rank < world.size; ++rank) {
+    for (const int before = lookups; lookups == before;) std::this_thread::yield();
+    send(word, rank);
+  }
 }

@@ -44,6 +44,10 @@ for launcher in "$prefix/bin/mpiexec -hosts node1,node2" 'srun -N 2 --mpi=pmi2' 
   [[ $(grep -c 'scenario passed' "$state/output") == 1 ]] || fail "$launcher did not make one job"
   ! grep -q candor: "$state/output" || fail "$launcher gave a report"
   (($(read_bytes) - before >= 2 * 8 * 100000)) || fail "$launcher did not use RDMA"
+  for scenario in after_a_session look_up_an_absent_name; do
+    # shellcheck disable=SC2086  # the launcher has options
+    timeout -k 2 30 $launcher -n 2 "$scenarios" $scenario &>"$state/output" || fail "$launcher $scenario"
+  done
   echo "passed: $launcher"
 done
 
