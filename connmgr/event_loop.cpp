@@ -113,6 +113,11 @@ EventLoop::Subscription EventLoop::after(Clock::duration delay, Callback callbac
 
 void EventLoop::set_alarm(Clock::duration delay) const { arm(alarm_, delay); }
 
+void EventLoop::cancel_alarm() const {
+  const itimerspec never{};
+  timerfd_settime(alarm_.get(), 0, &never, nullptr);
+}
+
 Result<> EventLoop::enroll(int descriptor, Ready ready, uint64_t id) const {
   epoll_event event{.events = ready == Ready::to_read ? EPOLLIN : EPOLLOUT, .data = {.u64 = id}};
   if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, descriptor, &event) == 0) return {};

@@ -37,6 +37,7 @@ class EventLoop {
 
   // Replaces any earlier alarm. Needs no lock.
   void set_alarm(Clock::duration delay) const;
+  void cancel_alarm() const;
 
  private:
   explicit EventLoop(CoreLock& lock) : lock_(lock) {}

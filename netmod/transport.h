@@ -69,6 +69,7 @@ class Transport final : private engine::Surroundings {
   }
   void replace_connection(int peer) override { switchboard_->replace_connection(peer); }
   void set_alarm(engine::Clock::duration delay) override { rank_.loop->set_alarm(delay); }
+  void cancel_alarm() override { rank_.loop->cancel_alarm(); }
   std::string describe(const engine::Operation& operation) const override {
     return rank_.describe(operation);
   }

@@ -19,9 +19,9 @@ endfunction()
 add_subdirectory(fuzz)
 
 add_executable(unit_tests
-  unit/addresses_test.cpp unit/control_test.cpp unit/matching_test.cpp unit/path_test.cpp
-  unit/peer_state_test.cpp unit/report_test.cpp unit/settings_test.cpp unit/stall_test.cpp
-  unit/status_test.cpp unit/stream_test.cpp)
+  unit/addresses_test.cpp unit/control_test.cpp unit/matching_test.cpp unit/packing_test.cpp
+  unit/path_test.cpp unit/peer_state_test.cpp unit/report_test.cpp unit/settings_test.cpp
+  unit/stall_test.cpp unit/status_test.cpp unit/stream_test.cpp)
 target_link_libraries(unit_tests PRIVATE candor_core candor_status GTest::gmock GTest::gtest_main)
 # It visits many thousands of states.
 set_source_files_properties(unit/peer_state_test.cpp PROPERTIES COMPILE_OPTIONS -O2)

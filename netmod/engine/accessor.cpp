@@ -226,7 +226,7 @@ std::optional<Destination> Accessor::on_got(Peer& peer, const Record& record) {
   const auto space = piece.access->is_put ? std::span<std::byte>() : bytes_of(piece);
   if (record.prefix.payload_size != space.size()) return std::nullopt;
   if (record.payload == nullptr) return Destination{.space = space, .answers_get = true};
-  std::copy_n(record.payload, space.size(), space.data());
+  copy_bytes({record.payload, space.size()}, space.data());
   finish_got(peer, Arrival::intact);
   return Destination{};
 }

@@ -77,7 +77,7 @@ Destination Exposer::on_put(Peer& peer, const Record& record, const Put& put) {
   std::byte* start = locate(peer, "put", put.place, size);
   if (start == nullptr) return {};
   if (record.payload == nullptr) return {.space = std::span(start, size)};
-  std::copy_n(record.payload, size, start);
+  copy_bytes({record.payload, size}, start);
   return {};
 }
 

@@ -16,9 +16,17 @@ constexpr unsigned first_samples = 8;
 constexpr unsigned posts_per_sample = 16;
 
 // Cheap posts put a halo wholly on the wire before the computation begins. The first few to a peer
-// find the caches cold, and get the benefit of the doubt.
+// find the caches cold, and get the benefit of the doubt. Packing the second of only two messages
+// would save no post, and cost an alarm.
 unsigned most_unpacked(const Peer& peer) {
-  return peer.posts < first_samples || peer.post_cost < cheap_post ? peer.thresholds.unpacked : 1;
+  const bool cheap = peer.posts < first_samples || peer.post_cost < cheap_post;
+  return std::max(cheap ? peer.thresholds.unpacked : 1, peer.end_of_pair ? 2U : 1U);
+}
+
+// On the long side: a link that is slow to post is slow for each packet too.
+Clock::duration time_to_flush(const Peer& peer) {
+  constexpr uint64_t packet = 1024;
+  return peer.post_cost * static_cast<Clock::rep>(1 + peer.outbox.unsent() / packet);
 }
 
 bool continues_burst(const Peer& peer) {
@@ -34,10 +42,10 @@ void Packer::start_or_continue_burst(Peer& peer) {
   const bool budget_spent = peer.burst_length >= most_unpacked(peer);
   if ((in_progress_ || budget_spent) && peer.outbox.unsent() < peer.thresholds.batch) {
     enlist(peer);
-    if (!in_progress_) ensure_alarm();
-    return;
+    if (in_progress_) return;
+    peer.end_of_pair = peer.burst_length == 1 ? peer.outbox.end() : 0;
+    return ensure_alarm();
   }
-  ++peer.burst_length;
   post(peer);
 }
 
@@ -66,6 +74,7 @@ void Packer::post(Peer& peer) {
   const bool sample = peer.outbox.unsent() <= small_post &&
                       (++peer.posts <= first_samples || peer.posts % posts_per_sample == 0);
   const auto start = sample ? Clock::now() : Clock::time_point();
+  ++peer.burst_length;
   flush(peer);
   peer.last_post = Clock::now();
   // Preemption only ever lengthens a sample.
@@ -87,6 +96,10 @@ void Packer::await_connection(Peer& peer) {
 }
 
 bool Packer::try_flush(Peer& peer) {
+  if (peer.is_linked()) {
+    if (peer.outbox.end() != peer.end_of_pair) peer.end_of_pair = 0;
+    if (&waiting_.front() == &waiting_.back()) withdraw_alarm(time_to_flush(peer));
+  }
   peer.flushed_at = peer.outbox.end();
   peer.flush_promised = false;
   if (peer.connection == nullptr || !peer.connection->flush()) {
@@ -128,11 +141,18 @@ void Packer::ensure_alarm() {
   surroundings_.set_alarm(longest_hold);
 }
 
+// Ringing for nothing would take the core from this thread, which is about to be busy for `span`.
+void Packer::withdraw_alarm(Clock::duration span) {
+  if (!armed_.load() || Clock::now() + span + longest_hold / 4 < alarm_time_) return;
+  armed_.store(false);
+  has_waiting_.store(false);
+  surroundings_.cancel_alarm();
+}
+
 void Packer::on_alarm() {
   const bool moved = flush_waiting();
   if (waiting_.empty()) return;
   backoff_ = std::clamp<Clock::duration>(moved ? 0us : 2 * backoff_, alarm_retry, longest_backoff);
-
   surroundings_.set_alarm(backoff_);
 }
 

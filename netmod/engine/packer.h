@@ -42,7 +42,8 @@ class Packer {
   }
   void end_progress() {
     in_progress_ = false;
-    if (!waiting_.empty()) flush_all();
+    if (!waiting_.empty()) return flush_all();
+    if (armed_.load(std::memory_order_relaxed)) withdraw_alarm({});
   }
 
   // On the service thread. Without the lock, it can only ask the application to flush.
@@ -62,6 +63,7 @@ class Packer {
   bool flush_waiting();
   void flush_all();
   void ensure_alarm();
+  void withdraw_alarm(Clock::duration span);
 
   Surroundings& surroundings_;
   List<Peer> waiting_;

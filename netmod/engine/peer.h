@@ -61,6 +61,7 @@ struct Peer : link::Stream, Hook {
   Clock::time_point last_post;
   Clock::duration post_cost = std::chrono::microseconds(20);  // the least so far
   uint64_t flushed_at = 0;                                    // the outbox's end at the last flush
+  uint64_t end_of_pair = 0;     // in the outbox, if the last burst that was packed had two messages
   bool flush_promised = false;  // waiting for some request will flush what is packed
 
   // Flow control
@@ -91,6 +92,7 @@ class Surroundings : public Warnings {
   // For operations that have no request to fail.
   virtual void fail_progress(const candor_error& error) = 0;
   virtual void set_alarm(Clock::duration delay) = 0;
+  virtual void cancel_alarm() = 0;
   // Prints a failure that ends only one operation.
   virtual void print_error(const Failure& failure) = 0;
   virtual std::string describe(const Operation& operation) const = 0;

@@ -110,8 +110,10 @@ Result<VerbsAdapter*> VerbsLink::adapter_named(const std::string& name) {
                 "the peer chose an adapter that this rank did not offer");
   }
 
+  // An idle region would keep its pages, which the program has back, from the child of a fork.
+  const bool may_cache = verbs::fork_safety() != verbs::ForkSafety::pages_withheld;
   auto adapter = VerbsAdapter::open(
-      *device, {surroundings_.ranks_on_host, memory_watch(),
+      *device, {surroundings_.ranks_on_host, may_cache ? memory_watch() : nullptr,
                 adapters_.empty() ? nullptr : &adapters_.front()->registrations(),
                 surroundings_.warnings, surroundings_.log});
   CANDOR_TRY(adapter);

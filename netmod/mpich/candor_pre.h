@@ -11,6 +11,7 @@ typedef struct {
   void* buffer;
   MPI_Aint count;
   MPI_Datatype datatype;
+  bool in_blocks; /* `packed` lists the blocks, and is no copy */
 } MPIDI_CANDOR_request_t;
 
 /* One request can both send an operation and receive its reply, in either order. */

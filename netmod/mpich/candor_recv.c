@@ -104,21 +104,20 @@ struct candor_space MPIDI_CANDOR_place(void* request, const struct candor_status
   const MPIDI_CANDOR_bytes_t bytes = match(receive, status);
   if (bytes.contiguous) return (struct candor_space){receive, bytes.start, bytes.size};
   MPIDI_CANDOR_request_t* state = &MPIDI_CANDOR_REQUEST(receive);
-  const bool in_blocks = MPIDI_CANDOR_has_long_blocks(state->datatype, bytes.size);
-  const int mpi_errno = in_blocks ? MPIDI_CANDOR_list_blocks(state->buffer, state->datatype,
-                                                             bytes.size, &state->packed)
-                                  : MPIDI_CANDOR_allocate(bytes.size, &state->packed);
+  state->in_blocks = MPIDI_CANDOR_has_long_blocks(state->datatype, bytes.size);
+  const int mpi_errno = state->in_blocks ? MPIDI_CANDOR_list_blocks(state->buffer, state->datatype,
+                                                                    bytes.size, &state->packed)
+                                         : MPIDI_CANDOR_allocate(bytes.size, &state->packed);
   note_error(receive, mpi_errno);
   return (struct candor_space){receive, state->packed, mpi_errno == MPI_SUCCESS ? bytes.size : 0,
-                               in_blocks};
+                               state->in_blocks};
 }
 
 void MPIDI_CANDOR_placed(void* request, const struct candor_status* status) {
   MPIR_Request* receive = request;
   const MPIDI_CANDOR_request_t* state = &MPIDI_CANDOR_REQUEST(receive);
   note_error(receive, MPIDI_CANDOR_check_operation(status->error));
-  if (state->packed != NULL && status->error == NULL &&
-      !MPIDI_CANDOR_has_long_blocks(state->datatype, MPIR_STATUS_GET_COUNT(receive->status))) {
+  if (state->packed != NULL && status->error == NULL && !state->in_blocks) {
     note_error(receive, unpack(receive, state->packed));
   }
   complete(receive);

@@ -70,6 +70,12 @@ TEST(GuestMemory, NothingIsCachedWithoutUserfaultfdOrWhenSwitchedOff) {
               HasSubstr("not cached"));
 }
 
+TEST(GuestMemory, NothingIsCachedWhereAForkWouldWithholdIt) {
+  const Outcome outcome = on_verbs({{"slice_then_remap"}, 2, {}, {"setarch", "--uname-2.6"}});
+  EXPECT_TRUE(passed(outcome));
+  EXPECT_THAT(outcome.output, HasSubstr("not cached"));
+}
+
 TEST(GuestMemory, ReadOnlyFileBackedAndUnpinnableBuffersWork) {
   EXPECT_TRUE(passed(on_verbs({{"unusual_buffers"}})));
 }

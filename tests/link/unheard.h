@@ -12,9 +12,12 @@ struct Unheard final : engine::Surroundings {
   bool ask_aside(int /*peer*/, const engine::Question& /*question*/) override { return true; }
   void lose(int /*peer*/, const Failure& /*failure*/) override {}
   void fail_progress(const candor_error& /*error*/) override {}
-  void set_alarm(engine::Clock::duration /*delay*/) override {}
+  void set_alarm(engine::Clock::duration /*delay*/) override { alarm_is_set = true; }
+  void cancel_alarm() override { alarm_is_set = false; }
   void print_error(const Failure& /*failure*/) override {}
   std::string describe(const engine::Operation& /*operation*/) const override { return ""; }
+
+  bool alarm_is_set = false;
 };
 
 }  // namespace candor::link

@@ -10,7 +10,7 @@ namespace {
 
 // On both sides of every threshold of every link.
 std::vector<size_t> awkward_sizes() {
-  std::vector<size_t> sizes{0, 1, 64, 65, 192, 193, 4 * mebibyte + 70'001};
+  std::vector<size_t> sizes{0, 1, 64, 65, 176, 177, 4 * mebibyte + 70'001};
   for (const size_t threshold : {16 << 10, 8 << 10, 24 << 10, 32 << 10, 64 << 10, 1 << 20})
     sizes.insert(sizes.end(), {threshold, threshold + 1});
   return sizes;
@@ -126,10 +126,13 @@ SCENARIO(long_blocks) {
         continue;
       }
       Buffer received(model.size(), 'g');
+      const uint64_t read_before = counter("bytes_read");
       if (arrives_first) MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
       MPI_Recv(received.data(), count, has_gaps ? type : MPI_BYTE, 0, 0, MPI_COMM_WORLD,
                MPI_STATUS_IGNORE);
       REQUIRE(received == model);
+      // A packed copy would have been fetched by RDMA read.
+      REQUIRE((variant & 3) == 0 || counter("bytes_read") == read_before);
     }
     MPI_Type_free(&type);
   }

@@ -1,0 +1,98 @@
+// When packed messages leave, on a connection and an alarm that the test drives.
+#include <gtest/gtest.h>
+
+#include <random>
+#include <thread>
+
+#include "netmod/engine/engine.h"
+#include "tests/link/unheard.h"
+
+namespace candor::link {
+namespace {
+
+struct Drain final : Connection {
+  Thresholds thresholds() const override { return {4096, 4096, SIZE_MAX, 8192}; }
+  bool flush() override {
+    if (is_full) return false;
+    stream->outbox.mark_sent(stream->outbox.unsent());
+    stream->release(stream->outbox.sent());
+    return true;
+  }
+  bool settled() override { return true; }
+  void challenge() override {}
+
+  Stream* stream = nullptr;
+  bool is_full = false;
+};
+
+class Packing : public testing::Test {
+ protected:
+  Packing() {
+    for (int rank = 0; rank < peers; ++rank) {
+      drains[rank].stream = &engine.peer(rank);
+      engine.peer(rank).credit = UINT64_MAX;
+      engine.attach(engine.peer(rank), drains[rank], 1);
+    }
+  }
+
+  void send(int peer, size_t size) {
+    static constexpr std::array<std::byte, 4096> payload{};
+    engine.send(
+        candor_message{.peer = peer, .blocking = true, .data = payload.data(), .size = size});
+  }
+  void ring_alarm() {
+    if (std::exchange(unheard.alarm_is_set, false) && engine.packer().alarm_has_work())
+      engine.packer().on_alarm();
+  }
+  bool bytes_wait() const {
+    return std::ranges::any_of(drains, [](const Drain& to) { return to.stream->outbox.unsent(); });
+  }
+
+  static constexpr int peers = 2;
+  Unheard unheard;
+  candor_host host{};
+  Settings settings;
+  std::array<Drain, peers> drains;
+  engine::Engine engine{peers, host, settings, unheard};
+};
+
+TEST_F(Packing, NeverLeavesBytesWithoutAnAlarm) {
+  std::mt19937 random(11);
+  int waits = 0;
+  for (int step = 0; step < 20'000; ++step) {
+    const unsigned choice = random() % 100;
+    if (choice < 80) send(choice % 8 == 0 ? 1 : 0, random() % 2 == 0 ? 8 : random() % 4096);
+    if (choice >= 80 && choice < 90) engine.progress();
+    if (choice >= 90 && choice < 96) drains[choice % peers].is_full = random() % 4 == 0;
+    if (choice == 96) ring_alarm();
+    if (choice == 97) std::this_thread::sleep_for(std::chrono::microseconds(400));
+    waits += bytes_wait() ? 1 : 0;
+    ASSERT_TRUE(!bytes_wait() || unheard.alarm_is_set) << "at step " << step;
+  }
+  EXPECT_GT(waits, 1000);
+}
+
+TEST_F(Packing, WithdrawsAnAlarmThatNothingWaitsFor) {
+  drains[0].is_full = true;
+  send(0, 8);
+  ASSERT_TRUE(unheard.alarm_is_set);
+  drains[0].is_full = false;
+  engine.progress();
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  engine.progress();
+  EXPECT_FALSE(unheard.alarm_is_set);
+}
+
+TEST_F(Packing, LearnsToLeavePairsAlone) {
+  int packed = 0;
+  for (int pair = 0; pair < 1000; ++pair) {
+    send(0, 8);
+    send(0, 8);
+    packed += bytes_wait() ? 1 : 0;
+    engine.progress();
+  }
+  EXPECT_LE(packed, 1);
+}
+
+}  // namespace
+}  // namespace candor::link
