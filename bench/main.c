@@ -1,6 +1,5 @@
 // A two-rank benchmark for any MPI. `candor bench` builds and runs it; by hand, that is
 //   mpicc -O2 -pthread -D_GNU_SOURCE *.c -o candor-bench && mpiexec -n 2 ./candor-bench 0.5 60 halo
-//   put
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

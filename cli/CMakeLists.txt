@@ -5,8 +5,7 @@ add_library(candor_cli STATIC
   bench/json_report.cpp bench/launch.cpp bench/placement.cpp bench/prepare.cpp bench/records.cpp
   bench/change_report.cpp bench/plot.cpp bench/saved_run.cpp
   bench/rounds.cpp bench/run.cpp bench/stack.cpp bench/statistics.cpp bench/table_report.cpp)
-target_link_libraries(candor_cli PUBLIC fmt::fmt-header-only tl::expected Boost::headers
-                                        nlohmann_json::nlohmann_json)
+target_link_libraries(candor_cli PUBLIC candor_diag)
 
 add_subdirectory(doctor)
 

@@ -4,8 +4,8 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/columns.h"
-#include "cli/json_text.h"
 #include "cli/subcommand.h"
+#include "diag/json_text.h"
 #include "diag/settings.h"
 #include "diag/text.h"
 

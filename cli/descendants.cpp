@@ -6,10 +6,12 @@
 
 #include <chrono>
 #include <csignal>
-#include <sstream>
 #include <thread>
 
 #include "cli/files.h"
+#include "diag/clock.h"
+#include "diag/system_facts.h"
+#include "diag/text.h"
 
 namespace candor::cli {
 namespace {
@@ -21,21 +23,12 @@ bool has_children() {
   return waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-// A stat file reads "pid (name) state parent …", and the name may hold anything.
-pid_t parent_in(const std::string& stat) {
-  std::istringstream after_name(stat.substr(stat.rfind(')') + 1));
-  char state = 0;
-  pid_t parent = 0;
-  after_name >> state >> parent;
-  return parent;
-}
-
 std::set<pid_t> children() {
   std::set<pid_t> found;
   if (!has_children()) return found;
   for (const auto& process : list_folder("/proc")) {
-    const std::string stat = read_file(process / "stat").value_or("");
-    if (parent_in(stat) == getpid()) found.insert(std::stoi(stat));
+    const auto pid = parse_int(process.filename().native());
+    if (pid && parse_int(kernel_value(process / "status", "PPid:")) == getpid()) found.insert(*pid);
   }
   return found;
 }
@@ -47,8 +40,8 @@ Descendants::Descendants() : earlier_children_(children()) { prctl(PR_SET_CHILD_
 
 // Each pass kills a generation and inherits the next. A process stuck in a driver is left behind.
 Descendants::~Descendants() {
-  const auto deadline = std::chrono::steady_clock::now() + 10s;
-  while (std::chrono::steady_clock::now() < deadline) {
+  const auto deadline = Clock::now() + 10s;
+  while (Clock::now() < deadline) {
     auto remaining = children();
     std::erase_if(remaining, [this](pid_t child) { return earlier_children_.contains(child); });
     if (remaining.empty()) break;

@@ -46,10 +46,9 @@ Subcommand add_explain(CLI::App& app) {
                                     ->description("Print the manual's page of codes")
                                     ->excludes(what);
   return {parser, [words, markdown](const Invocation& invocation) {
-            const auto text =
-                markdown->count() > 0
-                    ? explain::manual()
-                    : answer(fmt::format("{}", fmt::join(*words, " ")), invocation.json);
+            const auto text = markdown->count() > 0
+                                  ? explain::manual()
+                                  : answer(fmt::to_string(fmt::join(*words, " ")), invocation.json);
             return text.map([](const std::string& shown) {
               fmt::print("{}", shown);
               return ExitStatus::success;

@@ -11,7 +11,7 @@ namespace {
 
 Result<ExitStatus> run(const Subcommand& subcommand, bool json) {
   const auto executable = own_executable();
-  if (!executable) return pass_on(executable);
+  CANDOR_TRY(executable);
   // Ends last, so an interrupted subcommand has cleaned up before the signal takes effect.
   const DeferredInterrupts deferred;
   return subcommand.run({.prefix = executable->parent_path().parent_path(), .json = json});

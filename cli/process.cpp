@@ -1,6 +1,5 @@
 #include "cli/process.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,12 +12,13 @@
 
 #include "cli/descendants.h"
 #include "cli/interrupt.h"
+#include "diag/clock.h"
+#include "diag/descriptor.h"
 
 namespace candor::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 // Rare enough not to disturb the ranks whose cores we share.
 constexpr auto poll_interval = 100ms;
@@ -27,19 +27,13 @@ constexpr auto shutdown_grace = 2s;
 // We keep the writing end open too: ranks can outlive their launcher, so its closing means nothing.
 class LinePipe {
  public:
-  LinePipe() : is_open_(pipe2(ends_.data(), O_CLOEXEC) == 0) {}
-  ~LinePipe() {
-    for (const int end : ends_) close(end);
-  }
-  LinePipe(const LinePipe&) = delete;
-  LinePipe& operator=(const LinePipe&) = delete;
+  explicit LinePipe(Pipe ends) : ends_(std::move(ends)) {}
 
-  bool is_open() const { return is_open_; }
-  int writing_end() const { return ends_[1]; }
+  int writing_end() const { return ends_.writing.get(); }
 
   // Hands over the whole lines that are there or arrive within `wait`. True if any was progress.
   bool deliver(std::chrono::milliseconds wait, const LineHandler& handle_line) {
-    pollfd reader{.fd = ends_[0], .events = POLLIN, .revents = 0};
+    pollfd reader{.fd = ends_.reading.get(), .events = POLLIN, .revents = 0};
     if (poll(&reader, 1, static_cast<int>(wait.count())) <= 0) return false;
     const ssize_t size = read(reader.fd, chunk_.data(), chunk_.size());
     bool progress = false;
@@ -57,8 +51,7 @@ class LinePipe {
   }
 
  private:
-  std::array<int, 2> ends_{-1, -1};
-  bool is_open_;
+  Pipe ends_;
   std::array<char, 1 << 16> chunk_{};  // As much as a pipe holds.
   std::string line_;
 };
@@ -71,7 +64,7 @@ std::optional<Ending> reap(pid_t pid) {
                   fmt::format("was killed ({})", strsignal(WTERMSIG(status)))};
   }
   return Ending{status == 0 ? Ending::Kind::succeeded : Ending::Kind::failed,
-                fmt::format("exited with status {}", WEXITSTATUS(status))};
+                fmt::format("exited with status {}", WEXITSTATUS(status)), WEXITSTATUS(status)};
 }
 
 // Only the launcher can end its ranks on other hosts, so it gets a moment to.
@@ -84,12 +77,13 @@ void ask_to_stop(pid_t pid) {
 }  // namespace
 
 Result<Ending> supervise(const Command& command, Seconds limit, const LineHandler& handle_line) {
-  LinePipe output;
-  if (!output.is_open()) return fail("cannot make a pipe: {}", std::strerror(errno));
+  auto ends = make_pipe();
+  if (!ends) return fail("cannot make a pipe: {}", std::strerror(errno));
+  LinePipe output(std::move(*ends));
   std::signal(SIGCHLD, SIG_DFL);  // If it was left ignored, exit statuses would be thrown away.
   const Descendants descendants;
   const auto pid = spawn(command, output.writing_end());
-  if (!pid) return pass_on(pid);
+  CANDOR_TRY(pid);
 
   for (auto last_progress = Clock::now(); Clock::now() - last_progress < limit;) {
     if (output.deliver(poll_interval, handle_line)) last_progress = Clock::now();
@@ -110,7 +104,7 @@ Result<std::string> output_of(const Command& command, Seconds limit) {
     output.append("\n").append(line);
     return false;
   });
-  if (!ending) return pass_on(ending);
+  CANDOR_TRY(ending);
   if (ending->kind == Ending::Kind::succeeded) return output;
   return fail("'{}' {}{}", command.words.front(), ending->description, output);
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,7 @@ struct Ending {
   enum class Kind { succeeded, failed, timed_out };
   Kind kind;
   std::string description;  // Such as "exited with status 3".
+  std::optional<int> exit_status;
 };
 
 // Takes a line of output, and says whether it shows progress, which restarts the time limit.

@@ -6,6 +6,8 @@
 #include <tl/expected.hpp>
 #include <utility>
 
+#include "diag/try.h"
+
 namespace candor::cli {
 
 // The error is a sentence for the user that names the cause.
@@ -15,11 +17,6 @@ using Result = tl::expected<T, std::string>;
 template <class... Args>
 tl::unexpected<std::string> fail(fmt::format_string<Args...> format, Args&&... args) {
   return tl::make_unexpected(fmt::format(format, std::forward<Args>(args)...));
-}
-
-template <class T>
-tl::unexpected<std::string> pass_on(const Result<T>& failed) {
-  return tl::make_unexpected(failed.error());
 }
 
 }  // namespace candor::cli

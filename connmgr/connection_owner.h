@@ -31,7 +31,7 @@ class ConnectionOwner : public Warnings {
 
   // Nothing more is sent on the peer's connection, and what has arrived is kept.
   virtual std::optional<Trouble> stop(int peer) = 0;
-  virtual std::string account_for(int peer, const RefusedRead& read) = 0;
+  virtual std::string account_for(int peer, const RefusedAccess& refused) = 0;
   virtual Position position(int peer) = 0;
   // Takes in what is still on its way over the stopped connection. True once that is all, and both
   // streams are ready to go on where the other end expects them.

@@ -21,9 +21,9 @@ void Connector::on_hello(std::unique_ptr<Channel> channel, Hello hello) {
   const auto peer = context_.owner.number_of(hello.from.identity);
   if (!peer || *peer == context_.self.rank) return;
   hello.from.rank = *peer;
-  const Claim claim = hello.parting     ? Claim::parting
-                      : hello.insistent ? Claim::overdue
-                                        : Claim::fresh;
+  const CallPriority claim = hello.parting     ? CallPriority::parting
+                             : hello.insistent ? CallPriority::overdue
+                                               : CallPriority::fresh;
   if (!has_room(claim)) return channel->send(Busy{});
   pair(*peer).on_hello(std::move(channel), hello);
 }
@@ -36,8 +36,8 @@ void Connector::wind_down() {
   }
 }
 
-// The cap is a quarter of the descriptors, so even the highest mark leaves the application some.
-bool Connector::has_room(Claim claim) const {
+// The cap is at most half of the descriptors, and the highest priority allows twice the cap.
+bool Connector::has_room(CallPriority claim) const {
   return 2 * int64_t{tally_.tcp + tally_.channels} <
          static_cast<int64_t>(claim) * std::max(evictor_.caps().tcp, 4);
 }
@@ -49,7 +49,8 @@ void Connector::await_turn(Pair& pair) {
 
 void Connector::place_calls() {
   while (!waiting_calls_.empty() && calls_this_period_ < calls_per_period &&
-         has_room(crowded_periods_ >= most_crowded_periods ? Claim::overdue : Claim::fresh)) {
+         has_room(crowded_periods_ >= most_crowded_periods ? CallPriority::overdue
+                                                           : CallPriority::fresh)) {
     Pair& pair = *waiting_calls_.front();
     waiting_calls_.pop_front();
     if (pair.state().phase != Phase::calling) continue;

@@ -15,7 +15,6 @@ class Connector {
   // A pair needs its peer's card before it can call.
   Pair& pair(int peer) { return pairs_.try_emplace(peer, *this, peer).first->second; }
   const std::unordered_map<int, Pair>& pairs() const { return pairs_; }
-  const Tally& tally() const { return tally_; }
   void on_hello(std::unique_ptr<Channel> channel, Hello hello);
 
   // From MPI_Finalize on, connections that work are left alone.
@@ -35,9 +34,9 @@ class Connector {
 
  private:
   // How many sockets may be open for a call to go ahead, in halves of the cap.
-  enum class Claim { fresh = 3, overdue = 4, parting = 5 };
+  enum class CallPriority { fresh = 3, overdue = 4, parting = 5 };
 
-  bool has_room(Claim claim) const;
+  bool has_room(CallPriority claim) const;
   void place_calls();
 
   ConnectContext context_;

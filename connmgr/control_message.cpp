@@ -3,6 +3,7 @@
 #include <boost/mp11/algorithm.hpp>
 #include <nlohmann/json.hpp>
 
+#include "diag/json_text.h"
 #include "diag/report_json.h"
 
 namespace candor {
@@ -19,12 +20,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, path, mtu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Endpoint, queue_pair, first_packet, proof_address, proof_key,
                                    name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, job, rank)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Aside, from, record)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyCall, from, record)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, card)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedRead, address, length, key)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Testimony, text, first_hand, refused)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standing, epoch, linked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Introduction, identity, host, link, standing, testimony)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefusedAccess, address, length, key, is_write)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BreakAccount, text, first_hand, refused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RemoteState, epoch, linked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Introduction, identity, host, link, standing, last_break)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, received, kept_from)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hello, from, parting, insistent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Welcome, from, ports, has_adapter, verdicts, key_account)
@@ -40,9 +41,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pending, role, peer, size, one_sided, context
                                    envelope_name, shared_memory, holds_sender)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConnectionState, peer, carrier, shaking_hands, epoch, sent,
                                    received, unsent, credit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, ranks, job, host, process, activity, call,
-                                   doubt, blocked_seconds, seconds, ask_again_in, waits_for,
-                                   waits_for_any, may_wait_for, shares_memory, has_traffic, pending,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankState, rank, ranks, host, process, activity, call, doubt,
+                                   blocked_seconds, seconds, ask_again_in, waits_for, waits_for_any,
+                                   may_wait_for, shares_memory, has_traffic, pending,
                                    pending_in_all, connections, registered_bytes, counters, cards,
                                    looked_up)
 
@@ -55,7 +56,7 @@ std::string encode(const ControlMessage& message) {
         if constexpr (!std::is_empty_v<Body>) document["body"] = body;
       },
       message);
-  return document.dump(-1, ' ', false, json::error_handler_t::replace);
+  return json_text(document, -1);
 }
 
 Result<ControlMessage> decode_message(std::string_view text) try {

@@ -6,7 +6,7 @@
 
 #include "connmgr/card.h"
 #include "connmgr/peer_state.h"
-#include "connmgr/rank_state.h"
+#include "connmgr/status/rank_state.h"
 #include "connmgr/trouble.h"
 #include "connmgr/verdicts.h"
 #include "diag/report.h"
@@ -24,18 +24,18 @@ struct Endpoint {
 };
 
 // How the last connection ended at one end.
-struct Testimony {
+struct BreakAccount {
   std::string text;  // empty if nothing went wrong there
   bool first_hand = false;
-  RefusedRead refused;
+  RefusedAccess refused;
 };
 
 struct Introduction {
   Identity identity;
   std::string host;
   LinkChoice link = LinkChoice::automatic;
-  Standing standing;
-  Testimony testimony;
+  RemoteState standing;
+  BreakAccount last_break;
   int rank = 0;  // as the hearer numbers its peers, so it is not sent
 };
 
@@ -103,7 +103,7 @@ struct Committed {
 struct Received {};  // answers a Report
 
 // A record of the engine's, or the answer to one, for a rank that is not reading its stream.
-struct Aside {
+struct KeyCall {
   Identity from;
   std::vector<uint8_t> record;
 };
@@ -115,7 +115,7 @@ struct Opening {
 
 using ControlMessage =
     std::variant<Hello, Welcome, Busy, Propose, Accept, Refused, Commit, Committed, Report,
-                 Received, Inquiry, RankState, Aside, Opening>;
+                 Received, Inquiry, RankState, KeyCall, Opening>;
 
 std::string encode(const ControlMessage& message);
 Result<ControlMessage> decode_message(std::string_view text);

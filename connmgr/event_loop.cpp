@@ -8,6 +8,7 @@
 
 #include <mutex>
 
+#include "diag/exception_report.h"
 #include "diag/quiet_thread.h"
 
 namespace candor::connmgr {
@@ -74,12 +75,16 @@ Result<> EventLoop::start(Callback on_alarm, std::function<void(const Failure&)>
   on_alarm_ = std::move(on_alarm);
   auto thread = start_quiet_thread(
       "candor-service", [this, on_failure = std::move(on_failure)](const std::stop_token& stop) {
-        ask_for_prompt_wakeups();
-        while (!stop.stop_requested()) {
-          if (const auto result = wait_and_dispatch(); !result) {
-            const std::lock_guard guard(lock_);
-            return on_failure(result.error());
-          }
+        try {
+          ask_for_prompt_wakeups();
+          Result<> served;
+          while (served && !stop.stop_requested()) served = wait_and_dispatch();
+          if (served) return;
+          const std::lock_guard guard(lock_);
+          on_failure(served.error());
+        } catch (const std::exception& error) {
+          print_report_of(error);
+          std::_Exit(EXIT_FAILURE);
         }
       });
   CANDOR_TRY(thread);
@@ -127,7 +132,7 @@ Result<> EventLoop::enroll(int descriptor, Ready ready, uint64_t id) const {
 
 // Getting the lock can be slow, so what comes ready meanwhile is served before it is given back.
 // Otherwise the calls of many waiting ranks could arrive faster than they are answered.
-Result<> EventLoop::wait_and_dispatch() try {
+Result<> EventLoop::wait_and_dispatch() {
   constexpr auto longest_turn = std::chrono::milliseconds(2);
   std::unique_lock guard(lock_, std::defer_lock);
   Clock::time_point end_of_turn;
@@ -157,8 +162,6 @@ Result<> EventLoop::wait_and_dispatch() try {
     }
   } while (guard && count > 0 && Clock::now() < end_of_turn);
   return {};
-} catch (const std::exception& error) {
-  return fail(Code::out_of_resources, "serving the control channel", error.what());
 }
 
 void EventLoop::run_timers() {

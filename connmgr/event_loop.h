@@ -8,12 +8,11 @@
 #include <thread>
 
 #include "connmgr/core_lock.h"
+#include "diag/clock.h"
 #include "diag/descriptor.h"
 #include "diag/failure.h"
 
 namespace candor::connmgr {
-
-using Clock = std::chrono::steady_clock;
 
 // Callbacks run under the core lock and may cancel any subscription, their own included.
 // Subscribing and cancelling need that lock too.

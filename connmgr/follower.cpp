@@ -8,7 +8,7 @@ constexpr std::chrono::seconds proof_deadline{3};
 }  // namespace
 
 void Follower::start() {
-  Welcome welcome{.from = party_.introduction(), .key_account = account_for_peer()};
+  Welcome welcome{.from = owner_.introduction(), .key_account = account_for_peer()};
   if (!parting_ && peer_.link != LinkChoice::tcp) {
     welcome.ports = read_ports();
     welcome.has_adapter = context_.owner.has_adapter();
@@ -32,7 +32,7 @@ bool Follower::on_commit(const Commit& commit) {
   if (!card || commit.carrier > Carrier::rdma || (commit.carrier == Carrier::rdma && !rdma_)) {
     return false;
   }
-  party_.learn_card(std::move(*card));
+  owner_.learn_card(std::move(*card));
   context_.verdicts.hear(peer_.host, commit.verdicts, Clock::now());
   key_account_ = commit.key_account;
   if (commit.carrier == Carrier::rdma) {
@@ -45,7 +45,7 @@ bool Follower::on_commit(const Commit& commit) {
 }
 
 void Follower::switch_over(const Commit& commit) {
-  party_.unlink();
+  owner_.unlink();
   catch_up(commit.position, [this, carrier = commit.carrier] {
     channel_->send(Committed{context_.owner.position(peer_.rank)});
     finish(carrier, false);

@@ -7,9 +7,9 @@ namespace candor::connmgr {
 
 class Follower final : public Handshake {
  public:
-  Follower(ConnectContext& context, Party& party, std::unique_ptr<Channel> channel,
+  Follower(ConnectContext& context, HandshakeOwner& owner, std::unique_ptr<Channel> channel,
            const Hello& hello)
-      : Handshake(context, party, std::move(channel), hello.from), parting_(hello.parting) {}
+      : Handshake(context, owner, std::move(channel), hello.from), parting_(hello.parting) {}
 
   void start() override;
 

@@ -27,13 +27,13 @@ Failure silent_proof(Failure failure, unsigned largest_packet, unsigned mtu) {
 
 }  // namespace
 
-Handshake::Handshake(ConnectContext& context, Party& party, std::unique_ptr<Channel> channel,
-                     Introduction peer)
+Handshake::Handshake(ConnectContext& context, HandshakeOwner& owner,
+                     std::unique_ptr<Channel> channel, Introduction peer)
     : context_(context),
-      party_(party),
+      owner_(owner),
       channel_(std::move(channel)),
       peer_(std::move(peer)),
-      is_review_(party.state().linked) {
+      is_review_(owner.state().linked) {
   channel_->on_message([this](const Result<ControlMessage>& message) {
     if (!message) return end({.event = PeerEvent::aborted, .failure = about_peer(message.error())});
     // Neither end may speak while the other is at work.
@@ -53,7 +53,7 @@ bool Handshake::open_path(const Path& path) {
     return true;
   }
   const int error = opened.error().error_number;
-  give_up_path(opened.error(), (error == ENOMEM || error == EAGAIN) && party_.make_room());
+  give_up_path(opened.error(), (error == ENOMEM || error == EAGAIN) && owner_.make_room());
   return false;
 }
 
@@ -90,8 +90,8 @@ void Handshake::catch_up(const Position& theirs, std::function<void()> done) {
          Failure failure = !outcome ? outcome.error()
                                     : Failure{Code::link_lost, "reading the old connection out",
                                               "its last bytes have not come in a minute"};
-         if (party_.trouble() != nullptr) failure.step = party_.trouble()->failure.step;
-         failure.peer = peer_.testimony.text;
+         if (owner_.trouble() != nullptr) failure.step = owner_.trouble()->failure.step;
+         failure.peer = peer_.last_break.text;
          end({.event = PeerEvent::fatal, .failure = about_peer(failure)});
        });
 }
@@ -131,8 +131,8 @@ std::vector<Port> Handshake::read_ports() {
 }
 
 std::string Handshake::account_for_peer() const {
-  const RefusedRead& read = peer_.testimony.refused;
-  return read.length == 0 ? "" : context_.owner.account_for(peer_.rank, read);
+  const RefusedAccess& refused = peer_.last_break.refused;
+  return refused.length == 0 ? "" : context_.owner.account_for(peer_.rank, refused);
 }
 
 void Handshake::note_failure(const Failure& failure) {
@@ -177,7 +177,7 @@ std::optional<Failure> Handshake::strictness_violation() const {
 }
 
 void Handshake::finish(Carrier carrier, bool could_be_better) {
-  const uint32_t epoch = party_.state().epoch + 1;
+  const uint32_t epoch = owner_.state().epoch + 1;
   if (carrier == Carrier::tcp) {
     if (const auto violation = strictness_violation()) {
       return end({.event = PeerEvent::fatal, .failure = violation});
@@ -200,8 +200,8 @@ void Handshake::finish(Carrier carrier, bool could_be_better) {
 
 // Each end reports what it saw at first hand. A failure to replace a connection is its aftermath.
 void Handshake::report(Carrier carrier) {
-  const Trouble* trouble = party_.trouble();
-  const Testimony& theirs = peer_.testimony;
+  const Trouble* trouble = owner_.trouble();
+  const BreakAccount& theirs = peer_.last_break;
   const bool over_tcp = carrier == Carrier::tcp;
   if (trouble != nullptr && trouble->first_hand &&
       (!theirs.first_hand || trouble->refused.length != 0 ||
@@ -225,7 +225,7 @@ void Handshake::report(Carrier carrier) {
   }
 }
 
-void Handshake::end(Ending ending) { party_.end(std::move(ending)); }
+void Handshake::end(Ending ending) { owner_.end(std::move(ending)); }
 
 void Handshake::hang_up() {
   rdma_.reset();

@@ -25,7 +25,7 @@ struct Ending {
 };
 
 // The pair whose connection a handshake decides.
-class Party {
+class HandshakeOwner {
  public:
   virtual const PeerState& state() const = 0;
   virtual const Trouble* trouble() const = 0;
@@ -38,7 +38,7 @@ class Party {
   virtual void end(Ending ending) = 0;
 
  protected:
-  ~Party() = default;
+  ~HandshakeOwner() = default;
 };
 
 class Handshake {
@@ -50,7 +50,7 @@ class Handshake {
   void hang_up();
 
  protected:
-  Handshake(ConnectContext& context, Party& party, std::unique_ptr<Channel> channel,
+  Handshake(ConnectContext& context, HandshakeOwner& owner, std::unique_ptr<Channel> channel,
             Introduction peer);
 
   // False if the message is out of turn.
@@ -73,7 +73,7 @@ class Handshake {
   void end(Ending ending);
 
   ConnectContext& context_;
-  Party& party_;
+  HandshakeOwner& owner_;
   std::unique_ptr<Channel> channel_;
   Introduction peer_;
   std::optional<Path> path_;

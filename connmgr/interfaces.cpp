@@ -1,4 +1,5 @@
 #include "connmgr/interfaces.h"
+#include "diag/text.h"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <bit>
 #include <boost/algorithm/string/predicate.hpp>
-#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <map>
@@ -63,10 +63,8 @@ bool matches(const std::string& item, const Interface& interface) {
   if (!subnet) return boost::iequals(item, interface.name);
   int bits = address_bits;
   if (slash != std::string::npos) {
-    const char* end = item.data() + item.size();
-    const auto parsed = std::from_chars(item.data() + slash + 1, end, bits);
-    if (parsed.ec != std::errc() || parsed.ptr != end || bits < 0 || bits > address_bits)
-      return false;
+    bits = parse_int(item.substr(slash + 1)).value_or(-1);
+    if (bits < 0 || bits > address_bits) return false;
     if (subnet->is_v4()) bits += v4_offset_bits;
   }
   return shared_bits(*subnet, interface.address) >= bits;

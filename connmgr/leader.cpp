@@ -15,9 +15,9 @@ constexpr auto first_retry_delay = 10ms;
 
 }  // namespace
 
-Leader::Leader(ConnectContext& context, Party& party, std::unique_ptr<Channel> channel,
+Leader::Leader(ConnectContext& context, HandshakeOwner& owner, std::unique_ptr<Channel> channel,
                Welcome welcome, Orders orders)
-    : Handshake(context, party, std::move(channel), welcome.from),
+    : Handshake(context, owner, std::move(channel), welcome.from),
       welcome_(std::move(welcome)),
       orders_(orders) {
   key_account_ = welcome_.key_account;
@@ -36,7 +36,7 @@ void Leader::list_paths() {
   const PathChoice choice = choose_paths(ports, welcome_.ports);
   if (choice.paths.empty()) return note_failure(explain_refusals(choice));
 
-  const bool linked = party_.state().linked;
+  const bool linked = owner_.state().linked;
   if (!linked) context_.verdicts.hear(peer_.host, welcome_.verdicts, Clock::now());
   for (const Path& path :
        context_.verdicts.apply(peer_.host, choice.paths,
@@ -93,7 +93,7 @@ void Leader::on_path_failed(const Refused& refusal) {
 }
 
 void Leader::fall_back() {
-  if (party_.state().linked || (is_strict() && orders_.may_wait)) {
+  if (owner_.state().linked || (is_strict() && orders_.may_wait)) {
     return end({.event = PeerEvent::aborted, .failure = failure_});
   }
   commit(Carrier::tcp);
@@ -101,7 +101,7 @@ void Leader::fall_back() {
 
 void Leader::commit(Carrier carrier) {
   committing_ = carrier;
-  party_.unlink();
+  owner_.unlink();
   channel_->send(Commit{carrier, context_.owner.position(peer_.rank), encode(context_.self.card),
                         context_.verdicts.about(peer_.host), account_for_peer()});
 }

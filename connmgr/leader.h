@@ -16,8 +16,8 @@ class Leader final : public Handshake {
     Clock::time_point retry_before = Clock::time_point::min();  // see Verdicts::apply()
   };
 
-  Leader(ConnectContext& context, Party& party, std::unique_ptr<Channel> channel, Welcome welcome,
-         Orders orders);
+  Leader(ConnectContext& context, HandshakeOwner& owner, std::unique_ptr<Channel> channel,
+         Welcome welcome, Orders orders);
 
   void start() override;
 

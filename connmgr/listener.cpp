@@ -1,17 +1,25 @@
 #include "connmgr/listener.h"
 
+#include <sys/resource.h>
+
+#include <algorithm>
+
 #include "connmgr/socket.h"
 
 namespace candor::connmgr {
 namespace {
 
 // A member that is dropped for either reason simply calls again.
-constexpr size_t most_unknown_callers = 128;
+size_t most_unknown_callers() {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::clamp<size_t>(descriptors.rlim_cur / 8, 4, 128);
+}
 constexpr std::chrono::seconds time_to_show_token{10};
-// Descriptors come free as handshakes end, so a shortage is waited out for a while.
+// Descriptors come free as handshakes end, so only a lasting shortage is reported.
 constexpr std::chrono::milliseconds shortage_pause{100};
 constexpr int pauses_before_dropping = 5;
-constexpr int most_pauses = 100;
+constexpr int pauses_before_reporting = 100;
 
 }  // namespace
 
@@ -28,9 +36,9 @@ Result<> Listener::watch() {
 
 void Listener::pause(const Failure& shortage) {
   watch_.reset();
-  if (++pauses_ == most_pauses) return on_failure_(shortage);
+  if (++pauses_ == pauses_before_reporting) on_shortage_(shortage);
   watch_ = loop_.after(shortage_pause, [this] {
-    if (const auto watching = watch(); !watching) on_failure_(watching.error());
+    if (const auto watching = watch(); !watching) pause(watching.error());
   });
 }
 
@@ -40,13 +48,13 @@ void Listener::accept() {
   if (!socket && (unknown_.empty() || pauses_ < pauses_before_dropping))
     return pause(socket.error());
   if (socket) pauses_ = 0;
-  if (!socket || unknown_.size() >= most_unknown_callers) unknown_.pop_front();
+  if (!socket || unknown_.size() >= most_unknown_callers()) unknown_.pop_front();
   if (!socket || !*socket || (admits_ != nullptr && !admits_(*socket))) return;
   hold(std::make_unique<Channel>(loop_, std::move(*socket), token_, Channel::Side::callee), true);
 }
 
 void Listener::answer(std::unique_ptr<Channel> channel, const ControlMessage& message) {
-  if (unknown_.size() >= most_unknown_callers) unknown_.pop_front();
+  if (unknown_.size() >= most_unknown_callers()) unknown_.pop_front();
   hold(std::move(channel), false);
   unknown_.back().channel->send(message);
 }

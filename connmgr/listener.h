@@ -10,17 +10,17 @@ namespace candor::connmgr {
 class Listener {
  public:
   using OnCall = std::function<void(std::unique_ptr<Channel>, const ControlMessage& first)>;
-  using OnFailure = std::function<void(const Failure&)>;
+  using OnShortage = std::function<void(const Failure&)>;
 
   using Admits = bool (*)(const Descriptor& caller);
 
   // `admits` may be null.
-  Listener(EventLoop& loop, Token token, Admits admits, OnCall on_call, OnFailure on_failure)
+  Listener(EventLoop& loop, Token token, Admits admits, OnCall on_call, OnShortage on_shortage)
       : loop_(loop),
         token_(token),
         admits_(admits),
         on_call_(std::move(on_call)),
-        on_failure_(std::move(on_failure)) {}
+        on_shortage_(std::move(on_shortage)) {}
 
   Result<> start(Descriptor listening);
 
@@ -42,7 +42,7 @@ class Listener {
   Token token_;
   Admits admits_;
   OnCall on_call_;
-  OnFailure on_failure_;
+  OnShortage on_shortage_;
   Descriptor socket_;
   EventLoop::Subscription watch_;
   int pauses_ = 0;

@@ -41,7 +41,7 @@ void Pair::give_up(const Failure& failure) {
   }
 }
 
-PeerAction Pair::apply(PeerEvent event, Standing other) {
+PeerAction Pair::apply(PeerEvent event, RemoteState other) {
   const auto [next, action] = next_step(state_, event, other);
   const PeerState last = std::exchange(state_, next);
   if (last.linked && !next.linked) stop_connection();
@@ -71,8 +71,9 @@ void Pair::set_timers(PeerAction action) {
   EventLoop& loop = connector_.context().loop;
   timer_.reset();
   if (action == PeerAction::back_off) {
-    timer_ = loop.after(with_jitter(first_back_off * (1 << std::max(setbacks_, put_offs_))),
-                        [this] { apply(PeerEvent::retry); });
+    timer_ = loop.after(
+        with_jitter(first_back_off * (1 << std::max(aborted_handshakes_, busy_answers_))),
+        [this] { apply(PeerEvent::retry); });
   } else if (state_.phase == Phase::quiet && state_.linked && hopes_for_rdma_) {
     try_rdma_later();
   }
@@ -98,8 +99,8 @@ void Pair::try_rdma_later() {
         if (connector_.is_winding_down()) return;
         rdma_attempts_ = std::min<uint8_t>(rdma_attempts_ + 1, most_rdma_doublings);
         const bool worthwhile = context.owner.use_of(peer_).traffic != before;
-        worthwhile&& connector_.evictor().has_room_for_rdma() ? void(apply(PeerEvent::review))
-                                                              : try_rdma_later();
+        if (!worthwhile || !connector_.evictor().has_room_for_rdma()) return try_rdma_later();
+        apply(PeerEvent::review);
       });
 }
 
@@ -109,7 +110,7 @@ Introduction Pair::introduction() const {
                   context.self.host,
                   context.settings.link,
                   {state_.epoch, state_.linked}};
-  if (trouble_) us.testimony = {trouble_->failure.step, trouble_->first_hand, trouble_->refused};
+  if (trouble_) us.last_break = {trouble_->failure.step, trouble_->first_hand, trouble_->refused};
   return us;
 }
 
@@ -119,7 +120,7 @@ void Pair::dial() {
   flight::note("calling rank {} after connection {}", peer_, state_.epoch);
   call_ = std::make_unique<Call>(
       context.loop, context.self, *card_,
-      Hello{introduction(), parting_, put_offs_ == most_put_offs}, call_rounds,
+      Hello{introduction(), parting_, busy_answers_ == most_put_offs}, call_rounds,
       [this](Result<Call::Answer> answer) { on_answer(std::move(answer)); });
   recount();
 }
@@ -137,7 +138,7 @@ void Pair::on_answer(Result<Call::Answer> answer) {
   std::stable_partition(card_->addresses.begin(), card_->addresses.end(),
                         [&](const IpAddress& each) { return each == answer->address; });
   if (const auto* busy = std::get_if<Busy>(&answer->message)) {
-    put_offs_ = std::min<uint8_t>(put_offs_ + 1, most_put_offs);
+    busy_answers_ = std::min<uint8_t>(busy_answers_ + 1, most_put_offs);
     apply(PeerEvent::busy, {busy->epoch});
   } else if (auto* welcome = std::get_if<Welcome>(&answer->message);
              welcome != nullptr && context.owner.number_of(welcome->from.identity) == peer_) {
@@ -145,11 +146,11 @@ void Pair::on_answer(Result<Call::Answer> answer) {
     apply(PeerEvent::welcome, welcome->from.standing);
     Leader::Orders orders{.parting = parting_,
                           .avoid_rdma = !state_.linked && fruitless_ >= most_fruitless,
-                          .may_wait = state_.epoch != 0 && setbacks_ + 1 < most_setbacks};
+                          .may_wait = state_.epoch != 0 && aborted_handshakes_ + 1 < most_setbacks};
     if (state_.linked)
       orders.retry_before = Clock::now() - first_rdma_delay * (1 << rdma_attempts_) / 2;
-    begin(std::make_unique<Leader>(context, static_cast<Party&>(*this), std::move(answer->channel),
-                                   *welcome, orders),
+    begin(std::make_unique<Leader>(context, static_cast<HandshakeOwner&>(*this),
+                                   std::move(answer->channel), *welcome, orders),
           welcome->from);
   } else {
     give_up({.code = Code::link_lost,
@@ -166,7 +167,7 @@ void Pair::on_hello(std::unique_ptr<Channel> channel, const Hello& hello) {
             hello.from.standing) != PeerAction::follow) {
     return channel->send(Busy{state_.epoch});
   }
-  begin(std::make_unique<Follower>(connector_.context(), static_cast<Party&>(*this),
+  begin(std::make_unique<Follower>(connector_.context(), static_cast<HandshakeOwner&>(*this),
                                    std::move(channel), hello),
         hello.from);
 }
@@ -182,7 +183,8 @@ bool Pair::make_room() { return connector_.evictor().lower_rdma_cap(); }
 
 void Pair::end(Ending ending) {
   ConnectionOwner& owner = connector_.context().owner;
-  if (ending.event == PeerEvent::aborted && state_.needed && ++setbacks_ >= most_setbacks) {
+  if (ending.event == PeerEvent::aborted && state_.needed &&
+      ++aborted_handshakes_ >= most_setbacks) {
     ending.event = PeerEvent::fatal;
   }
   if (ending.event == PeerEvent::fatal) {
@@ -200,7 +202,7 @@ void Pair::end(Ending ending) {
   const bool fruitless = trouble_ && std::exchange(traffic_joined_, traffic) == traffic;
   fruitless_ = fruitless ? std::min<uint8_t>(fruitless_ + 1, most_fruitless) : 0;
   traffic_joined_ = traffic;
-  setbacks_ = put_offs_ = 0;
+  aborted_handshakes_ = busy_answers_ = 0;
   idle_looks_ = 0;
   trouble_.reset();
   holds_old_socket_ = false;

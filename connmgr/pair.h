@@ -14,16 +14,14 @@ struct Tally {
   int channels = 0;
 };
 
-class Pair final : private Party {
+class Pair final : private HandshakeOwner {
  public:
   Pair(Connector& connector, int peer);
   ~Pair() = default;
 
   const PeerState& state() const override { return state_; }
-  int peer() const { return peer_; }
   Carrier carrier() const { return carrier_; }
   const Card* card() const { return card_ ? &*card_ : nullptr; }
-  const std::string& host() const { return *host_; }
   bool is_parting() const { return parting_; }
   void learn_card(Card card) override { card_ = std::move(card); }
 
@@ -47,7 +45,7 @@ class Pair final : private Party {
   bool make_room() override;
   void end(Ending ending) override;
 
-  PeerAction apply(PeerEvent event, Standing other = {});
+  PeerAction apply(PeerEvent event, RemoteState other = {});
   void on_answer(Result<Call::Answer> answer);
   void begin(std::unique_ptr<Handshake> handshake, const Introduction& peer);
   void stop_connection();
@@ -63,10 +61,10 @@ class Pair final : private Party {
   bool parting_ = false;
   bool holds_old_socket_ = false;
   bool hopes_for_rdma_ = false;
-  uint8_t setbacks_ = 0;       // handshakes in a row that ended early
-  uint8_t put_offs_ = 0;       // likewise, calls that met Busy
-  uint8_t fruitless_ = 0;      // likewise, connections that broke before delivering anything
-  uint8_t rdma_attempts_ = 0;  // since the pair fell back
+  uint8_t aborted_handshakes_ = 0;  // handshakes in a row that ended early
+  uint8_t busy_answers_ = 0;        // likewise, calls that met Busy
+  uint8_t fruitless_ = 0;           // likewise, connections that broke before delivering anything
+  uint8_t rdma_attempts_ = 0;       // since the pair fell back
   unsigned idle_looks_ = 0;
   uint64_t traffic_seen_ = 0;    // at the last of those looks
   uint64_t traffic_joined_ = 0;  // when the connection was made

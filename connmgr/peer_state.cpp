@@ -17,7 +17,7 @@ PeerState without_link(PeerState state) {
 }
 
 // A connection that one end has lost is of no use to the other.
-PeerState in_view_of(PeerState state, Standing other) {
+PeerState in_view_of(PeerState state, RemoteState other) {
   state.epoch = std::max(state.epoch, other.epoch);
   return state.linked && !other.linked ? without_link(state) : state;
 }
@@ -34,7 +34,7 @@ PeerStep try_later(PeerState state) {
 
 // When both ends call at once, the lower rank's call goes ahead. The other can still arrive after
 // that handshake has finished, and its epoch then gives it away.
-PeerStep answer(PeerState state, bool from_lower_rank, Standing other) {
+PeerStep answer(PeerState state, bool from_lower_rank, RemoteState other) {
   const bool free = state.phase == Phase::quiet || state.phase == Phase::backing_off ||
                     (state.phase == Phase::calling && from_lower_rank);
   if (!free || other.epoch < state.epoch) return {state, PeerAction::refuse};
@@ -43,7 +43,7 @@ PeerStep answer(PeerState state, bool from_lower_rank, Standing other) {
 
 }  // namespace
 
-PeerStep next_step(PeerState state, PeerEvent event, Standing other) {
+PeerStep next_step(PeerState state, PeerEvent event, RemoteState other) {
   using E = PeerEvent;
   if (event == E::hello_from_lower_rank || event == E::hello_from_higher_rank) {
     return answer(state, event == E::hello_from_lower_rank, other);

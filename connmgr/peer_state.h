@@ -1,4 +1,4 @@
-// The life of the connection to one peer, as a pure function. Connector carries out the actions.
+// The life of the connection to one peer, as a pure function. Pair carries out the actions.
 //
 // Connecting, reconnecting, evicting and returning to RDMA are all one handshake. The caller leads
 // it and the callee follows, and a pair has at most one at a time.
@@ -37,7 +37,7 @@ enum class PeerEvent : uint8_t {
 };
 
 // What a Hello, Welcome or Busy says of the other end.
-struct Standing {
+struct RemoteState {
   uint32_t epoch = 0;
   bool linked = false;
 };
@@ -50,6 +50,6 @@ struct PeerStep {
 };
 
 // If `linked` goes from true to false, the connection is to be stopped before the action.
-PeerStep next_step(PeerState state, PeerEvent event, Standing other = {});
+PeerStep next_step(PeerState state, PeerEvent event, RemoteState other = {});
 
 }  // namespace candor::connmgr

@@ -1,4 +1,5 @@
 #include "connmgr/ports.h"
+#include "diag/clock.h"
 
 #include <fmt/format.h>
 
@@ -99,8 +100,7 @@ Result<PortFacts> read_port(const verbs::Device& device, uint8_t number, const S
                     settings.gid_index ? "has no GID at CANDOR_GID_INDEX" : "has no GID");
   }
   if (port.addresses.front().fabric == Fabric::infiniband) {
-    if (const auto now = std::chrono::steady_clock::now();
-        known.keys.empty() || now >= known.expiry) {
+    if (const auto now = Clock::now(); known.keys.empty() || now >= known.expiry) {
       auto keys = read_pkeys(device, number, attributes->pkey_tbl_len, settings);
       CANDOR_TRY(keys);
       known = {std::move(*keys), now + keys_lifetime};

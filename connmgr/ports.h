@@ -5,6 +5,7 @@
 
 #include "connmgr/interfaces.h"
 #include "connmgr/path.h"
+#include "diag/clock.h"
 
 namespace candor::connmgr {
 
@@ -16,7 +17,7 @@ struct PortFacts {
 // On mlx5, each of a table's 128 entries takes a firmware command to read, so it is read seldom.
 struct KnownKeys {
   std::vector<PartitionKey> keys;
-  std::chrono::steady_clock::time_point expiry;
+  Clock::time_point expiry;
 };
 
 // Refuses a device that will never do, whatever the state of its ports.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "connmgr/path.h"
+#include "diag/clock.h"
 
 namespace candor::connmgr {
 
@@ -15,7 +16,7 @@ struct Verdict {
 
 class Verdicts {
  public:
-  using Time = std::chrono::steady_clock::time_point;
+  using Time = Clock::time_point;
 
   // From this rank's own attempt.
   void record(const std::string& host, const Verdict& verdict, Time now);

@@ -38,8 +38,8 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "(administrator) check the cables, switch and port counters between the two hosts",
      "The adapter or the kernel gave up on a connection that had been working, though the rank at "
      "its other end was not found dead. Candor replaces a broken queue pair and sends again what "
-     "was missed, over TCP if need be, so that is only a warning. It is an error if the peer's "
-     "host cannot be reached at all, or if a TCP connection took undelivered bytes with it."},
+     "was missed, over TCP if need be, so that is only a warning. It is an error if a TCP "
+     "connection took undelivered bytes with it."},
     {Code::memlock_low, "memlock-low", "the limit on locked memory is too low for RDMA",
      "(administrator) set the memlock limit of the job's launcher to unlimited",
      "RDMA pins memory, which counts against 'ulimit -l'. Ranks inherit that limit from whatever "
@@ -68,7 +68,9 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
     {Code::out_of_resources, "out-of-resources", "the system refused something that Candor needs",
      "(user) check the job's limits with 'ulimit -a', and the host's free memory",
      "A call for memory, a descriptor, a port, a thread or one of the adapter's queues failed. The "
-     "report's step shows the call and its arguments."},
+     "report's step shows the call and its arguments. A rank that runs out of heap memory ends "
+     "the job, even under MPI_ERRORS_RETURN. One that has no descriptor for a caller warns, and "
+     "goes on trying."},
     {Code::outside_window, "outside-window", "a put or get reaches outside its window",
      "(programmer) check the displacement, its unit, and the size that the target gave its window",
      "The target of a contiguous MPI_Put or MPI_Get found that some of the bytes are not in the "
@@ -78,8 +80,8 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
      "(administrator) test the two ports with 'ibv_rc_pingpong'; (user) choose another with "
      "CANDOR_DEVICE or CANDOR_GID_INDEX",
      "Both ranks have RDMA ports, but no pair of them could be connected, or the connection "
-     "carried no packet. Candor proves each new path with a full-size packet, and that pair of "
-     "ranks uses TCP if the proof fails."},
+     "carried no packet. Candor proves each new path with a packet of each size. It tries up to "
+     "four paths, and then that pair of ranks uses TCP."},
     {Code::peer_died, "peer-died", "a rank ended without calling MPI_Finalize",
      "(user) look for that rank's own error, or for an out-of-memory kill on its host",
      "The connection to a rank closed before that rank had entered MPI_Finalize. The network is "
@@ -116,7 +118,8 @@ constexpr auto entries = std::to_array<CatalogueEntry>({
     {Code::remote_access, "remote-access", "an adapter refused access to a buffer",
      "(administrator) look for the adapter's messages in 'dmesg' on the buffer's host, and check "
      "its firmware",
-     "An RDMA read names a buffer by address and key, and the adapter that holds the buffer "
+     "An RDMA read or write names a buffer by address and key, and the adapter that holds the "
+     "buffer "
      "refused it. The report joins the request with what the buffer's rank knows of that key. "
      "Candor connects again and redoes the transfer with a fresh key."},
     {Code::stall, "stall", "ranks are waiting for each other, and nothing moves",

@@ -1,8 +1,11 @@
 // Owns a file descriptor.
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
+#include <optional>
 #include <utility>
 
 namespace candor {
@@ -26,5 +29,17 @@ class Descriptor {
  private:
   int fd_ = -1;
 };
+
+struct Pipe {
+  Descriptor reading;
+  Descriptor writing;
+};
+
+// Leaves errno set if it fails.
+inline std::optional<Pipe> make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
+  return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
+}
 
 }  // namespace candor

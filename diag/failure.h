@@ -5,6 +5,7 @@
 #include <tl/expected.hpp>
 
 #include "diag/catalogue.h"
+#include "diag/try.h"
 
 namespace candor {
 
@@ -49,11 +50,3 @@ Failed call_failed(Code code, int error_number, const std::string& call,
 std::string describe_errno(int error_number);
 
 }  // namespace candor
-
-// Returns the failure, if `result` holds one, from the enclosing function.
-#define CANDOR_TRY(result)                               \
-  do {                                                   \
-    if (auto&& tried = (result); !tried) [[unlikely]] {  \
-      return ::candor::Failed(std::move(tried.error())); \
-    }                                                    \
-  } while (false)

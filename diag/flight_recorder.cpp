@@ -1,4 +1,5 @@
 #include "diag/flight_recorder.h"
+#include "diag/clock.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +7,6 @@
 
 namespace candor::flight {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 struct Entry {
   Clock::time_point time;

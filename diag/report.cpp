@@ -21,7 +21,7 @@ std::string fold_numbers(const std::set<int>& numbers, size_t width) {
     runs.push_back(fmt::format("{:0{}}", first, width));
     if (last != first) runs.back() += fmt::format("-{:0{}}", last, width);
   }
-  return fmt::format("{}", fmt::join(runs, ","));
+  return fmt::to_string(fmt::join(runs, ","));
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ std::string fold_hosts(const std::set<std::string>& hosts) {
     folded.push_back(
         fmt::format("{}{}{}", prefix, numbers.size() > 1 ? '[' + runs + ']' : runs, suffix));
   }
-  return fmt::format("{}", fmt::join(folded, ","));
+  return fmt::to_string(fmt::join(folded, ","));
 }
 
 }  // namespace candor

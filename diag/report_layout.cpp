@@ -74,7 +74,7 @@ std::string lay_out(const Report& report, const Bounds& bounds) {
     for (size_t i = 0; i < shown; ++i) {
       std::string line = cut_line(lines[i], bounds.line_bytes);
       if (const size_t hidden = lines.size() - shown; i + 1 == shown && hidden > 0) {
-        line += fmt::format(" ... ({} more line{})", hidden, hidden == 1 ? "" : "s");
+        line += fmt::format(" ... ({})", plural(hidden, "more line"));
       }
       text += render_field(i == 0 ? label : "", line);
     }

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "diag/descriptor.h"
+#include "diag/json_text.h"
 #include "diag/report_json.h"
 #include "diag/text.h"
 
@@ -39,7 +40,7 @@ Refusal refused(std::string_view verb, const fs::path& path, int error_number) {
 
 std::string encode_saved_report(const Report& report) {
   const json document{{"kind", kind}, {"format", saved_report_format}, {"report", report}};
-  return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+  return json_text(document);
 }
 
 tl::expected<Report, std::string> decode_saved_report(std::string_view text) try {

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/split.hpp>
 #include <boost/locale/utf.hpp>
 #include <cerrno>
+#include <charconv>
 #include <numeric>
 #include <utility>
 
@@ -45,6 +46,16 @@ std::vector<std::string> split_lines(std::string_view text) {
   boost::algorithm::split(lines, text, [](char letter) { return letter == '\n'; });
   std::erase(lines, "");
   return lines;
+}
+
+std::optional<int> parse_int(std::string_view text) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::string plural(uint64_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
 size_t edit_distance(std::string_view from, std::string_view to) {

@@ -1,14 +1,16 @@
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
 
 add_library(candor_core STATIC
-  asides.cpp launcher.cpp losses.cpp mpi_call.cpp other_jobs.cpp other_threads.cpp pulse.cpp rank.cpp
-  reporter.cpp stall.cpp survey.cpp switchboard.cpp transport.cpp vigil.cpp
-  engine/buffer_faults.cpp engine/continuity.cpp engine/engine.cpp engine/fetcher.cpp
-  engine/flow_control.cpp engine/packer.cpp engine/receiver.cpp engine/sender.cpp
-  engine/accessor.cpp engine/exposer.cpp engine/farewell.cpp engine/one_sided.cpp
-  link/link.cpp link/ofi_connection.cpp link/ofi_library.cpp link/ofi_link.cpp
-  link/frame_pool.cpp link/guarded_copy.cpp link/outbox.cpp link/tcp_link.cpp
-  link/verbs_adapter.cpp link/verbs_connection.cpp link/verbs_link.cpp link/verbs_traffic.cpp)
+  key_calls.cpp launcher.cpp losses.cpp other_jobs.cpp rank.cpp reporter.cpp switchboard.cpp
+  transport.cpp
+  engine/accessor.cpp engine/buffer_faults.cpp engine/engine.cpp engine/exposer.cpp
+  engine/fetcher.cpp engine/flow_control.cpp engine/one_sided.cpp engine/packer.cpp
+  engine/receiver.cpp engine/reconnect.cpp engine/sender.cpp engine/shutdown.cpp
+  link/frame_pool.cpp link/guarded_copy.cpp link/link.cpp link/ofi_connection.cpp
+  link/ofi_library.cpp link/ofi_link.cpp link/outbox.cpp link/tcp_link.cpp link/verbs_adapter.cpp
+  link/verbs_connection.cpp link/verbs_link.cpp link/verbs_traffic.cpp
+  status/activity_monitor.cpp status/inquiry.cpp status/liveness_check.cpp status/mpi_call.cpp
+  status/other_threads.cpp status/responder.cpp status/stall_detector.cpp status/stall_search.cpp)
 target_include_directories(candor_core SYSTEM PUBLIC ${LIBFABRIC_INCLUDE_DIR})
 target_link_libraries(candor_core PUBLIC candor_connmgr candor_regcache)
 

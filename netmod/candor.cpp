@@ -1,6 +1,7 @@
 // The C interface. No exception gets past it.
 #include "netmod/candor.h"
 
+#include "diag/exception_report.h"
 #include "netmod/site_file.h"
 #include "netmod/transport.h"
 
@@ -12,28 +13,20 @@ namespace {
 
 Transport& from_handle(candor_transport* handle) { return *reinterpret_cast<Transport*>(handle); }
 
-// Only a lack of memory throws, so this allocates nothing.
-const char* out_of_memory() noexcept {
-  static constexpr std::string_view text =
-      "candor: error[out-of-resources]: this rank has run out of memory";
-  [[maybe_unused]] const bool printed =
-      write(STDERR_FILENO, text.data(), text.size()) > 0 && write(STDERR_FILENO, "\n", 1) > 0;
-  return text.data();
-}
+void (*abort_job)(const char* why);
 
+// Half of a message may be on the wire, so going on could deliver wrong bytes.
 template <typename Work>
-const char* contain(Work work) noexcept try {
+auto contain(Work work) noexcept try {
   return work();
-} catch (const std::exception&) {
-  return out_of_memory();
+} catch (const std::exception& error) {
+  abort_job(candor::print_report_of(error));
+  std::_Exit(EXIT_FAILURE);
 }
 
 template <typename Work>
-const char* with_engine(candor_transport* handle, Work work) noexcept {
-  return contain([&] {
-    from_handle(handle).with_engine(work);
-    return nullptr;
-  });
+auto with_engine(candor_transport* handle, Work work) noexcept {
+  return contain([&] { return from_handle(handle).with_engine(work); });
 }
 
 // For an error that outlives its transport.
@@ -48,6 +41,7 @@ const char* keep(const char* error) {
 
 const char* candor_open(const candor_job* job, const candor_host* host, char card[CANDOR_CARD_SIZE],
                         candor_transport** transport) {
+  abort_job = host->abort_job;
   return contain([&]() -> const char* {
     auto opened = std::make_unique<Transport>(*job, *host,
                                               candor::load_settings(candor::site_file(), environ));
@@ -78,79 +72,77 @@ const char* candor_progress(candor_transport* transport, int* made_progress) {
 }
 
 // On the path of every message, all that the headers define is inlined.
-[[gnu::flatten]] const char* candor_send(candor_transport* transport, const candor_message* message,
-                                         candor_operation** pending) {
-  return with_engine(transport, [&](Engine& engine) { *pending = engine.send(*message); });
+[[gnu::flatten]] candor_operation* candor_send(candor_transport* transport,
+                                               const candor_message* message) {
+  return with_engine(transport, [&](Engine& engine) { return engine.send(*message); });
 }
 
-const char* candor_send_active(candor_transport* transport, const candor_active_message* message,
-                               candor_operation** pending) {
-  return with_engine(transport, [&](Engine& engine) { *pending = engine.send(*message); });
+candor_operation* candor_send_active(candor_transport* transport,
+                                     const candor_active_message* message) {
+  return with_engine(transport, [&](Engine& engine) { return engine.send(*message); });
 }
 
-[[gnu::flatten]] const char* candor_receive(candor_transport* transport,
-                                            const candor_envelope* pattern, int peer, void* request,
-                                            candor_operation** posted) {
+[[gnu::flatten]] candor_operation* candor_receive(candor_transport* transport,
+                                                  const candor_envelope* pattern, int peer,
+                                                  void* request) {
   return with_engine(transport,
-                     [&](Engine& engine) { *posted = engine.receive(*pattern, peer, request); });
+                     [&](Engine& engine) { return engine.receive(*pattern, peer, request); });
 }
 
 void candor_cancel(candor_transport* transport, candor_operation* posted) {
   with_engine(transport, [&](Engine& engine) { engine.receiver().cancel(*posted); });
 }
 
-const char* candor_probe(candor_transport* transport, const candor_envelope* pattern, int peer,
-                         bool take, candor_status* status, candor_operation** found) {
+candor_operation* candor_probe(candor_transport* transport, const candor_envelope* pattern,
+                               int peer, bool take, candor_status* status) {
   return with_engine(transport,
-                     [&](Engine& engine) { *found = engine.probe(*pattern, peer, take, *status); });
+                     [&](Engine& engine) { return engine.probe(*pattern, peer, take, *status); });
 }
 
-const char* candor_receive_taken(candor_transport* transport, candor_operation* taken,
-                                 void* request) {
-  return with_engine(transport,
-                     [&](Engine& engine) { engine.receiver().receive_taken(*taken, request); });
+void candor_receive_taken(candor_transport* transport, candor_operation* taken, void* request) {
+  with_engine(transport, [&](Engine& engine) { engine.receiver().receive_taken(*taken, request); });
 }
 
 const char* candor_settle(candor_transport* transport, bool leaving) {
   return contain([&] { return from_handle(transport).settle(leaving); });
 }
 
-const char* candor_open_window(candor_transport* transport, uint64_t id, const void* base,
-                               uint64_t unit, candor_window** window) {
+candor_window* candor_open_window(candor_transport* transport, uint64_t id, const void* base,
+                                  uint64_t unit) {
   return with_engine(transport,
-                     [&](Engine& engine) { *window = &engine.open_window(id, base, unit); });
+                     [&](Engine& engine) { return &engine.open_window(id, base, unit); });
 }
 
-const char* candor_close_window(candor_transport* transport, uint64_t id) {
-  return with_engine(transport, [&](Engine& engine) { engine.close_window(id); });
+void candor_close_window(candor_transport* transport, uint64_t id) {
+  with_engine(transport, [&](Engine& engine) { engine.close_window(id); });
 }
 
-const char* candor_attach(candor_transport* transport, candor_window* window, const void* start,
-                          size_t size) {
-  return with_engine(transport, [&](Engine& /*engine*/) {
+void candor_attach(candor_transport* transport, candor_window* window, const void* start,
+                   size_t size) {
+  with_engine(transport, [&](Engine& /*engine*/) {
     candor::engine::Exposer::attach(static_cast<Window&>(*window), start, size);
   });
 }
 
-const char* candor_detach(candor_transport* transport, candor_window* window, const void* start) {
-  return with_engine(transport, [&](Engine& engine) {
+void candor_detach(candor_transport* transport, candor_window* window, const void* start) {
+  with_engine(transport, [&](Engine& engine) {
     engine.exposer().detach(static_cast<Window&>(*window), start);
   });
 }
 
-const char* candor_start_access(candor_transport* transport, candor_window* window,
-                                const candor_access* access) {
-  return with_engine(
-      transport, [&](Engine& engine) { engine.access(static_cast<Window&>(*window), *access); });
+void candor_start_access(candor_transport* transport, candor_window* window,
+                         const candor_access* access) {
+  with_engine(transport,
+              [&](Engine& engine) { engine.access(static_cast<Window&>(*window), *access); });
 }
 
-const char* candor_complete(candor_transport* transport, candor_window* window, int peer,
-                            candor_completion completion, bool* done) {
+bool candor_complete(candor_transport* transport, candor_window* window, int peer,
+                     candor_completion completion) {
   return with_engine(transport, [&](Engine& engine) {
     auto& whole = static_cast<Window&>(*window);
-    *done = completion == CANDOR_DETACHED
-                ? whole.revocations == 0
-                : engine.accessor().complete(whole, peer, completion == CANDOR_AT_TARGET);
+    return completion == CANDOR_DETACHED
+               ? whole.revocations == 0
+               : engine.accessor().complete(whole, peer, completion == CANDOR_AT_TARGET);
   });
 }
 

@@ -2,7 +2,8 @@
  *
  * The shim makes one call at a time. The core calls back only from inside those calls, on the
  * caller's thread, and a callback may send. A function that returns a string returns null on
- * success, and otherwise the summary of a report that has already been printed. */
+ * success, and otherwise the summary of a report that has already been printed.
+ * Running out of memory ends the job. */
 #ifndef CANDOR_H_INCLUDED
 #define CANDOR_H_INCLUDED
 
@@ -167,43 +168,42 @@ const char* candor_settle(struct candor_transport* transport, bool leaving);
 
 const char* candor_progress(struct candor_transport* transport, int* made_progress);
 
-/* `*pending` is null if the data may be reused already. Otherwise the caller sets its `request`,
+/* These return null if the data may be reused already. Otherwise the caller sets `request`,
  * which a later candor_progress passes to `sent` or `sent_active`. */
-const char* candor_send(struct candor_transport* transport, const struct candor_message* message,
-                        struct candor_operation** pending);
-const char* candor_send_active(struct candor_transport* transport,
-                               const struct candor_active_message* message,
-                               struct candor_operation** pending);
+struct candor_operation* candor_send(struct candor_transport* transport,
+                                     const struct candor_message* message);
+struct candor_operation* candor_send_active(struct candor_transport* transport,
+                                            const struct candor_active_message* message);
 
 /* `peer` is the job's rank for the pattern's source, or CANDOR_ANY.
- * `*posted` is null if a message matched at once. Otherwise it is valid until one does. */
-const char* candor_receive(struct candor_transport* transport,
-                           const struct candor_envelope* pattern, int peer, void* request,
-                           struct candor_operation** posted);
+ * Returns null if a message matched at once, and otherwise what is valid until one does. */
+struct candor_operation* candor_receive(struct candor_transport* transport,
+                                        const struct candor_envelope* pattern, int peer,
+                                        void* request);
 void candor_cancel(struct candor_transport* transport, struct candor_operation* posted);
 
-/* `*found` is null if no message matches; `status->error` is then set if none ever will.
+/* Returns null if no message matches; `status->error` is then set if none ever will.
  * With `take`, the message is kept for candor_receive_taken. */
-const char* candor_probe(struct candor_transport* transport, const struct candor_envelope* pattern,
-                         int peer, bool take, struct candor_status* status,
-                         struct candor_operation** found);
-const char* candor_receive_taken(struct candor_transport* transport, struct candor_operation* taken,
-                                 void* request);
+struct candor_operation* candor_probe(struct candor_transport* transport,
+                                      const struct candor_envelope* pattern, int peer, bool take,
+                                      struct candor_status* status);
+void candor_receive_taken(struct candor_transport* transport, struct candor_operation* taken,
+                          void* request);
 
 /* `id` is the same on all of the window's ranks. Only what is attached can be reached. */
-const char* candor_open_window(struct candor_transport* transport, uint64_t id, const void* base,
-                               uint64_t unit, struct candor_window** window);
-const char* candor_close_window(struct candor_transport* transport, uint64_t id);
-const char* candor_attach(struct candor_transport* transport, struct candor_window* window,
-                          const void* start, size_t size);
+struct candor_window* candor_open_window(struct candor_transport* transport, uint64_t id,
+                                         const void* base, uint64_t unit);
+void candor_close_window(struct candor_transport* transport, uint64_t id);
+void candor_attach(struct candor_transport* transport, struct candor_window* window,
+                   const void* start, size_t size);
 /* It is over at the completion CANDOR_DETACHED. */
-const char* candor_detach(struct candor_transport* transport, struct candor_window* window,
-                          const void* start);
-const char* candor_start_access(struct candor_transport* transport, struct candor_window* window,
-                                const struct candor_access* access);
-/* Call it, and candor_progress, until `*done`. `peer` may be CANDOR_ANY. */
-const char* candor_complete(struct candor_transport* transport, struct candor_window* window,
-                            int peer, enum candor_completion completion, bool* done);
+void candor_detach(struct candor_transport* transport, struct candor_window* window,
+                   const void* start);
+void candor_start_access(struct candor_transport* transport, struct candor_window* window,
+                         const struct candor_access* access);
+/* Call it, and candor_progress, until it returns true. `peer` may be CANDOR_ANY. */
+bool candor_complete(struct candor_transport* transport, struct candor_window* window, int peer,
+                     enum candor_completion completion);
 
 /* A name lets a process of another job call the peer. Such processes are peers too, numbered on
  * from the job's ranks. Either function opens this rank to other jobs. */

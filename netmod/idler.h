@@ -7,14 +7,15 @@
 #include <algorithm>
 #include <chrono>
 
-#include "netmod/pulse.h"
+#include "diag/clock.h"
+#include "netmod/status/activity_monitor.h"
 
 namespace candor {
 
 class Idler {
  public:
-  Idler(int ranks_on_host, Pulse& pulse)
-      : pulse_(pulse),
+  Idler(int ranks_on_host, ActivityMonitor& monitor)
+      : monitor_(monitor),
         crowded_(ranks_on_host > cores_of_job()),
         patience_(crowded_ ? 1 : long_wait) {}
 
@@ -37,11 +38,11 @@ class Idler {
     if (!crowded_) return void(sched_yield());
     // A rank that only yields keeps its share of the time if it has a scheduling group to itself,
     // as under hydra. The rank that all are waiting for could then be too slow to answer them.
-    if (pulse_.nap_if_blocked()) return;
-    const auto start = std::chrono::steady_clock::now();
+    if (monitor_.nap_if_blocked()) return;
+    const auto start = Clock::now();
     sched_yield();
     // The other ranks may all be asleep.
-    const bool alone = std::chrono::steady_clock::now() - start < nobody_ran;
+    const bool alone = Clock::now() - start < nobody_ran;
     patience_ = alone ? std::min(patience_ + 1, short_wait) : 1;
   }
 
@@ -55,7 +56,7 @@ class Idler {
     return CPU_COUNT(&own);
   }
 
-  Pulse& pulse_;
+  ActivityMonitor& monitor_;
   bool crowded_;
   unsigned patience_;
   unsigned idle_polls_ = 0;

@@ -1,8 +1,8 @@
 #include "netmod/launcher.h"
+#include "diag/text.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <thread>
 
 namespace candor {
@@ -15,10 +15,7 @@ class Variables {
   bool has(std::string_view name) const { return find(name).has_value(); }
 
   std::optional<int> number(std::string_view name) const {
-    const std::string_view text = find(name).value_or("");
-    int value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+    return parse_int(find(name).value_or(""));
   }
 
  private:

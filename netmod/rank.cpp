@@ -33,7 +33,10 @@ Result<connmgr::Card> Rank::fetch_card(int peer) const {
 }
 
 connmgr::Pending Rank::as_pending(const engine::Operation& operation) const {
-  connmgr::Pending pending{.role = static_cast<connmgr::Pending::Role>(operation.role),
+  using Role = connmgr::Pending::Role;
+  static_assert(Role{CANDOR_SEND} == Role::send && Role{CANDOR_RECEIVE} == Role::receive &&
+                Role{CANDOR_UNMATCHED} == Role::unmatched);
+  connmgr::Pending pending{.role = static_cast<Role>(operation.role),
                            .peer = operation.peer,
                            .size = operation.size,
                            .one_sided = !operation.envelope};

@@ -15,23 +15,26 @@ int at_most_int(size_t value) { return static_cast<int>(std::min<size_t>(value, 
 Result<std::unique_ptr<link::RdmaLink>> open_rdma_link(Rank& rank, Warnings& warnings) {
   const Settings& settings = rank.settings.values;
   const std::vector<int>& mates = rank.relatives.host_mates;
-  const link::RdmaLink::Surroundings surroundings{settings, at_most_int(mates.size()), *rank.loop,
-                                                  warnings, rank.log};
+  const link::RdmaLink::Context context{settings, at_most_int(mates.size()), *rank.loop, warnings,
+                                        rank.log};
   if (settings.link == LinkChoice::tcp) return nullptr;
-  if (settings.link == LinkChoice::ofi) return link::OfiLink::create(surroundings);
+  if (settings.link == LinkChoice::ofi) {
+    link::ofi::expect_peers(rank.self.ranks);
+    return link::OfiLink::create(context);
+  }
   auto hardware =
       connmgr::Hardware::open(settings, std::ranges::find(mates, rank.self.rank) - mates.begin());
   CANDOR_TRY(hardware);
-  return std::make_unique<link::VerbsLink>(std::move(*hardware), surroundings);
+  return std::make_unique<link::VerbsLink>(std::move(*hardware), context);
 }
 
 }  // namespace
 
-Switchboard::Switchboard(Rank& rank, engine::Engine& engine, engine::Surroundings& surroundings)
-    : rank_(rank), engine_(engine), surroundings_(surroundings) {
+Switchboard::Switchboard(Rank& rank, engine::Engine& engine, engine::EngineOwner& owner)
+    : rank_(rank), engine_(engine), owner_(owner) {
   const Settings& settings = rank.settings.values;
   engine.add_link(tcp_);
-  if (auto opened = open_rdma_link(rank, surroundings); !opened) {
+  if (auto opened = open_rdma_link(rank, owner); !opened) {
     no_ports_ = Failed(opened.error());
   } else if (*opened) {
     engine.add_link(*(rdma_ = std::move(*opened)));
@@ -161,12 +164,14 @@ std::optional<connmgr::Trouble> Switchboard::stop(int peer) {
   return trouble;
 }
 
-std::string Switchboard::account_for(int peer, const connmgr::RefusedRead& read) {
+std::string Switchboard::account_for(int peer, const connmgr::RefusedAccess& refused) {
   const auto plug = plugs_.find(peer);
   if (plug == plugs_.end() || plug->second.connection->rdma() == nullptr) return "";
-  return fmt::format("at rank {}, {}", rank_.self.rank,
-                     plug->second.connection->rdma()->registrations().account_for(
-                         read.key, read.address, read.length));
+  return fmt::format(
+      "at rank {}, {}", rank_.self.rank,
+      plug->second.connection->rdma()->registrations().account_for(
+          refused.key, refused.address, refused.length,
+          refused.is_write ? regcache::Access::remote_write : regcache::Access::remote_read));
 }
 
 connmgr::Position Switchboard::position(int peer) {

@@ -11,7 +11,7 @@ namespace candor {
 
 class Switchboard final : private connmgr::ConnectionOwner {
  public:
-  Switchboard(Rank& rank, engine::Engine& engine, engine::Surroundings& surroundings);
+  Switchboard(Rank& rank, engine::Engine& engine, engine::EngineOwner& owner);
 
   // At the end, while the engine is still there.
   void disconnect();
@@ -46,22 +46,18 @@ class Switchboard final : private connmgr::ConnectionOwner {
     connmgr::EventLoop::Subscription replacement;
   };
 
-  void warn(const Failure& failure, const std::string& now) override {
-    surroundings_.warn(failure, now);
-  }
+  void warn(const Failure& failure, const std::string& now) override { owner_.warn(failure, now); }
   Result<std::vector<connmgr::Port>> ports() override { return rdma_ ? rdma_->ports() : no_ports_; }
   bool has_adapter() const override { return rdma_ != nullptr; }
   Result<std::unique_ptr<connmgr::RdmaEnd>> open_rdma(int peer, const connmgr::Path& path) override;
   std::optional<connmgr::Trouble> stop(int peer) override;
-  std::string account_for(int peer, const connmgr::RefusedRead& read) override;
+  std::string account_for(int peer, const connmgr::RefusedAccess& refused) override;
   connmgr::Position position(int peer) override;
   Result<bool> catch_up(int peer, const connmgr::Position& theirs) override;
   void use_rdma(int peer, uint32_t epoch, std::unique_ptr<connmgr::RdmaEnd> end) override;
   Result<> use_tcp(int peer, uint32_t epoch, Descriptor socket) override;
   void rest(int peer) override { engine_.rest(engine_.peer(peer)); }
-  void connect_failed(int peer, const Failure& failure) override {
-    surroundings_.lose(peer, failure);
-  }
+  void connect_failed(int peer, const Failure& failure) override { owner_.lose(peer, failure); }
   Use use_of(int peer) override;
 
   void plug_in(int peer, uint32_t epoch, link::Link& link, link::Connection& connection);
@@ -69,7 +65,7 @@ class Switchboard final : private connmgr::ConnectionOwner {
 
   Rank& rank_;
   engine::Engine& engine_;
-  engine::Surroundings& surroundings_;
+  engine::EngineOwner& owner_;
   link::TcpLink tcp_;
   std::unique_ptr<link::RdmaLink> rdma_;
   Result<std::vector<connmgr::Port>> no_ports_;  // why there is no RDMA link, unless by choice

@@ -21,7 +21,7 @@ constexpr std::chrono::seconds longest_parting{3};
 
 Transport::Transport(const candor_job& job, const candor_host& host, LoadedSettings settings)
     : rank_(job, host, std::move(settings)),
-      idler_(static_cast<int>(rank_.relatives.host_mates.size()), pulse_),
+      idler_(static_cast<int>(rank_.relatives.host_mates.size()), monitor_),
       engine_(job.ranks, rank_.host, rank_.settings.values, *this) {}
 
 Transport::~Transport() {
@@ -70,12 +70,13 @@ Result<> Transport::open_parts() {
 
 void Transport::assemble(bool with_network) {
   if (with_network) {
-    switchboard_.emplace(rank_, engine_, static_cast<Surroundings&>(*this));
-    asides_.emplace(rank_, engine_, *switchboard_);
+    switchboard_.emplace(rank_, engine_, static_cast<EngineOwner&>(*this));
+    key_calls_.emplace(rank_, engine_, *switchboard_);
   }
   Switchboard* switchboard = with_network ? &*switchboard_ : nullptr;
-  survey_.emplace(rank_, engine_, pulse_, switchboard);
-  vigil_.emplace(rank_, pulse_, *survey_, reporter_, losses_, switchboard);
+  responder_.emplace(rank_, engine_, monitor_, switchboard);
+  liveness_.emplace(rank_, monitor_, *responder_, reporter_, losses_, switchboard);
+  stalls_.emplace(rank_, monitor_, *responder_, reporter_, switchboard);
 }
 
 Result<> Transport::open_control_port(bool loopback_only) {
@@ -109,7 +110,7 @@ Result<> Transport::open_control_port(bool loopback_only) {
   listeners_.emplace_back(
       *rank_.loop, self.card.token, nullptr,
       [this](auto channel, const auto& first) { on_call(std::move(channel), first); },
-      [this](const Failure& failure) { reporter_.fail(failure); });
+      [this](const Failure& failure) { warn(failure, "callers wait until a descriptor is free"); });
   return listeners_.back().start(std::move(listening->socket));
 }
 
@@ -137,7 +138,8 @@ void Transport::meet_relatives() {
   for (const auto* ranks : {&rank_.relatives.ancestors, &rank_.relatives.known}) {
     for (const int rank : *ranks) {
       if (cards.contains(rank)) continue;
-      if (const auto card = rank_.fetch_card(rank)) survey_->know_card(rank, cards[rank] = *card);
+      if (const auto card = rank_.fetch_card(rank))
+        responder_->know_card(rank, cards[rank] = *card);
     }
   }
   std::vector<connmgr::Card> ancestors;
@@ -149,7 +151,7 @@ void Transport::meet_relatives() {
 
 const char* Transport::close(bool collective) {
   with_engine([this](engine::Engine& /*engine*/) {
-    pulse_.count_move();
+    monitor_.count_move();
     if (switchboard_) switchboard_->connector().wind_down();
   });
   const char* error = progress_until(
@@ -158,10 +160,9 @@ const char* Transport::close(bool collective) {
   if (error == nullptr) error = losses_.first_error();
   if (error != nullptr) return error;
   with_engine([](engine::Engine& engine) { engine.expect_departures(); });
-  const auto deadline = connmgr::Clock::now() + longest_parting;
+  const auto deadline = Clock::now() + longest_parting;
   progress_until([&] {
-    return !switchboard_ || switchboard_->part_from_other_jobs() ||
-           connmgr::Clock::now() > deadline;
+    return !switchboard_ || switchboard_->part_from_other_jobs() || Clock::now() > deadline;
   });
   error = collective ? meet_others() : nullptr;
   with_engine([this](engine::Engine& /*engine*/) { sum_up(); });
@@ -171,11 +172,11 @@ const char* Transport::close(bool collective) {
 const char* Transport::settle(bool leaving) {
   with_engine(
       [leaving](engine::Engine& engine) { leaving ? engine.say_goodbye() : engine.flush_all(); });
-  const auto deadline = connmgr::Clock::now() + longest_parting;
+  const auto deadline = Clock::now() + longest_parting;
   // A rank that has been told to exit may have gone already.
   if (leaving) with_engine([](engine::Engine& engine) { engine.expect_departures(); });
   const char* error =
-      progress_until([&] { return engine_.is_settled() || connmgr::Clock::now() > deadline; });
+      progress_until([&] { return engine_.is_settled() || Clock::now() > deadline; });
   return error != nullptr ? error : reporter_.printed_error();
 }
 
@@ -207,7 +208,10 @@ const char* Transport::progress_until(const std::function<bool()>& done) {
 const char* Transport::attend(bool waiting) {
   // Not from inside a callback. Nor while the barrier's thread is in PMI, which gives out cards.
   if (!engine_.packer().in_progress()) {
-    if (waiting && !engine_.is_leaving()) vigil_->keep();
+    if (waiting && !engine_.is_leaving()) {
+      liveness_->while_waiting();
+      stalls_->while_waiting();
+    }
     if (losses_.needs_attention()) losses_.attend(*switchboard_);
   }
   return reporter_.printed_error();
@@ -229,11 +233,11 @@ void Transport::on_call(std::unique_ptr<connmgr::Channel> channel,
   if (const auto* report = std::get_if<Report>(&first); report && reporter_.tree()) {
     reporter_.tree()->on_report(std::move(channel), *report);
   } else if (const auto* inquiry = std::get_if<connmgr::Inquiry>(&first)) {
-    local_listener_->answer(std::move(channel), survey_->answer(*inquiry));
+    local_listener_->answer(std::move(channel), responder_->answer(*inquiry));
   } else if (const auto* hello = std::get_if<connmgr::Hello>(&first); hello && switchboard_) {
     switchboard_->connector().on_hello(std::move(channel), *hello);
-  } else if (const auto* aside = std::get_if<connmgr::Aside>(&first); aside && asides_) {
-    asides_->answer(*channel, *aside);
+  } else if (const auto* key_call = std::get_if<connmgr::KeyCall>(&first); key_call && key_calls_) {
+    key_calls_->answer(*channel, *key_call);
   } else if (std::holds_alternative<connmgr::Opening>(first)) {
     const auto opened = open_to_other_jobs();
     if (!opened) print_error(opened.error());

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "connmgr/listener.h"
-#include "netmod/asides.h"
 #include "netmod/idler.h"
-#include "netmod/vigil.h"
+#include "netmod/key_calls.h"
+#include "netmod/status/liveness_check.h"
+#include "netmod/status/stall_detector.h"
 
 namespace candor {
 
-class Transport final : private engine::Surroundings {
+class Transport final : private engine::EngineOwner {
  public:
   // The functions that return a string follow candor.h.
   Transport(const candor_job& job, const candor_host& host, LoadedSettings settings);
@@ -23,9 +24,9 @@ class Transport final : private engine::Surroundings {
 
   // Runs `work` on the engine, under the core lock.
   template <typename Work>
-  void with_engine(Work work) {
+  auto with_engine(Work work) {
     const connmgr::CoreLock::Application guard(rank_.lock);
-    work(engine_);
+    return work(engine_);
   }
 
   const char* progress(bool& progressed) {
@@ -48,7 +49,7 @@ class Transport final : private engine::Surroundings {
   const char* poll(bool& progressed) {
     const connmgr::CoreLock::Application guard(rank_.lock);
     progressed = engine_.progress();
-    const bool waiting = pulse_.after_poll(progressed);
+    const bool waiting = monitor_.after_poll(progressed);
     return waiting || losses_.needs_attention() || reporter_.has_error() ? attend(waiting)
                                                                          : nullptr;
   }
@@ -64,11 +65,11 @@ class Transport final : private engine::Surroundings {
   void fail_progress(const candor_error& error) override { reporter_.fail_progress(error.text); }
   void lose(int peer, const Failure& failure) override { losses_.add(peer, failure); }
   void call(int peer) override { switchboard_->call(peer); }
-  bool ask_aside(int peer, const engine::Question& question) override {
-    return asides_->ask(peer, question);
+  bool call_for_key(int peer, const engine::KeyRequest& question) override {
+    return key_calls_->ask(peer, question);
   }
   void replace_connection(int peer) override { switchboard_->replace_connection(peer); }
-  void set_alarm(engine::Clock::duration delay) override { rank_.loop->set_alarm(delay); }
+  void set_alarm(Clock::duration delay) override { rank_.loop->set_alarm(delay); }
   void cancel_alarm() override { rank_.loop->cancel_alarm(); }
   std::string describe(const engine::Operation& operation) const override {
     return rank_.describe(operation);
@@ -76,15 +77,16 @@ class Transport final : private engine::Surroundings {
 
   Rank rank_;
   Reporter reporter_{rank_};
-  Pulse pulse_{rank_};
+  ActivityMonitor monitor_{rank_};
   Idler idler_;
   // It outlives the engine, whose leases belong to its adapters.
   std::optional<Switchboard> switchboard_;
   engine::Engine engine_;
   Losses losses_{rank_, engine_, reporter_};
-  std::optional<Survey> survey_;
-  std::optional<Vigil> vigil_;
-  std::optional<Asides> asides_;
+  std::optional<StatusResponder> responder_;
+  std::optional<LivenessCheck> liveness_;
+  std::optional<StallDetector> stalls_;
+  std::optional<KeyCalls> key_calls_;
   std::list<connmgr::Listener>
       listeners_;  // a second is for other jobs, if the first is on loopback
   std::optional<connmgr::Listener> local_listener_;

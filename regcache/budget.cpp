@@ -103,9 +103,9 @@ std::optional<Limit> Budget::obstacle(size_t bytes, Purpose purpose) const {
   if (cost.pinned_bytes > minus(most.pinned_bytes, process_->all)) return Limit::memlock;
   if (cost.table_bytes > minus(most.table_bytes, table_.all)) return Limit::translation_table;
   if (cost.regions > minus(most.regions, regions_.all)) return Limit::region_count;
-  if (lesson_ && purpose == Purpose::transfer &&
-      bytes > minus(lesson_->transfer_bytes, pinned_.all - pinned_.pools)) {
-    return lesson_->limit;
+  if (lowered_ && purpose == Purpose::transfer &&
+      bytes > minus(lowered_->transfer_bytes, pinned_.all - pinned_.pools)) {
+    return lowered_->limit;
   }
   return std::nullopt;
 }
@@ -113,13 +113,13 @@ std::optional<Limit> Budget::obstacle(size_t bytes, Purpose purpose) const {
 void Budget::lower(Limit limit, size_t bytes) {
   const size_t refused = pinned_.all - pinned_.pools + bytes;
   size_t most = std::max(less_reserve(refused, 4, Purpose::transfer), least_lesson_bytes);
-  if (lesson_) most = std::min(most, lesson_->transfer_bytes);
-  lesson_ = Lesson{limit, most};
+  if (lowered_) most = std::min(most, lowered_->transfer_bytes);
+  lowered_ = LoweredLimit{limit, most};
 }
 
 void Budget::age() {
-  if (!lesson_ || ++lesson_->age < lesson_lifetime) return;
-  lesson_ = Lesson{lesson_->limit, 2 * std::min(lesson_->transfer_bytes, unlimited / 2)};
+  if (!lowered_ || ++lowered_->age < lesson_lifetime) return;
+  lowered_ = LoweredLimit{lowered_->limit, 2 * std::min(lowered_->transfer_bytes, unlimited / 2)};
 }
 
 size_t Budget::room_beside_pools(Purpose purpose) const {
@@ -134,7 +134,7 @@ size_t Budget::room_beside_pools(Purpose purpose) const {
 size_t Budget::piece_size() const {
   size_t room = room_beside_pools(Purpose::transfer);
   if (room == 0) return 0;
-  if (lesson_) room = std::min(room, lesson_->transfer_bytes);
+  if (lowered_) room = std::min(room, lowered_->transfer_bytes);
   return std::bit_floor(std::clamp(room / pieces_that_fit, limits_.page_bytes, largest_piece));
 }
 
@@ -146,8 +146,8 @@ size_t Budget::share_of(Limit limit, Purpose purpose) const {
   const Cost most = allowance(limits_, purpose);
   if (limit == Limit::region_count) return most.regions;
   const size_t bytes = limit == Limit::memlock ? most.pinned_bytes : most.table_bytes;
-  const bool learned = lesson_ && lesson_->limit == limit && purpose == Purpose::transfer;
-  return learned ? std::min(bytes, lesson_->transfer_bytes + pinned_.pools) : bytes;
+  const bool learned = lowered_ && lowered_->limit == limit && purpose == Purpose::transfer;
+  return learned ? std::min(bytes, lowered_->transfer_bytes + pinned_.pools) : bytes;
 }
 
 }  // namespace candor::regcache

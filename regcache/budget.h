@@ -71,7 +71,7 @@ class Budget {
     size_t all = 0;
     size_t pools = 0;
   };
-  struct Lesson {
+  struct LoweredLimit {
     Limit limit;
     size_t transfer_bytes;
     unsigned age = 0;
@@ -85,7 +85,7 @@ class Budget {
   Tally pinned_;
   Tally table_;
   Tally regions_;
-  std::optional<Lesson> lesson_;
+  std::optional<LoweredLimit> lowered_;
 };
 
 }  // namespace candor::regcache

@@ -90,8 +90,8 @@ class Cache {
   Failure explain(Failure failure) const { return registry_.explain(std::move(failure)); }
 
   // What is known of a key with which a peer was refused these bytes.
-  std::string account_for(uint64_t key, uintptr_t address, size_t length) const {
-    return registry_.account_for(key, {address, address + length});
+  std::string account_for(uint64_t key, uintptr_t address, size_t length, Access access) const {
+    return registry_.account_for(key, {address, address + length}, access);
   }
   size_t pinned_by_process() const { return registry_.budget().pinned_by_process(); }
 

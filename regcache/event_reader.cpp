@@ -18,12 +18,10 @@ Result<EventReader::Handle> EventReader::start() {
 
   reader->stop_signal_ = Descriptor(::eventfd(0, EFD_CLOEXEC));
   if (!reader->stop_signal_) return call_failed(Code::out_of_resources, errno, "eventfd()");
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-    return call_failed(Code::out_of_resources, errno, "pipe2()");
-  }
-  reader->token_monitor_ = Descriptor(ends[0]);
-  reader->token_ = Descriptor(ends[1]);
+  auto pipe = make_pipe();
+  if (!pipe) return call_failed(Code::out_of_resources, errno, "pipe2()");
+  reader->token_monitor_ = std::move(pipe->reading);
+  reader->token_ = std::move(pipe->writing);
 
   auto thread = start_quiet_thread(
       "candor-memory",

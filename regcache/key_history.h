@@ -4,6 +4,7 @@
 #include <boost/circular_buffer.hpp>
 #include <chrono>
 
+#include "diag/clock.h"
 #include "regcache/region.h"
 
 namespace candor::regcache {
@@ -14,14 +15,14 @@ class KeyHistory {
   void note_release(const Region& region);
 
   // Says whether `key` allows reading `wanted`. `live` is the region that has it now, if any.
-  std::string account_for(uint64_t key, Range wanted, const Region* live) const;
+  std::string account_for(uint64_t key, Range wanted, Access access, const Region* live) const;
 
  private:
   struct Release {
     uint64_t key;
     Range range;
     const char* reason;
-    std::chrono::steady_clock::time_point time;
+    Clock::time_point time;
   };
 
   boost::circular_buffer<Release> releases_{256};

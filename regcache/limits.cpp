@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "diag/system_facts.h"
 #include "regcache/range.h"
 
 namespace candor::regcache {
@@ -13,20 +14,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What follows `label` on the first line that starts with it.
-std::istringstream after(const fs::path& file, std::string_view label = "") {
-  std::ifstream lines(file);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(label)) return std::istringstream(line.substr(label.size()));
-  }
-  return std::istringstream();
-}
-
 // Nothing if the file is missing or its value is absurd.
 std::optional<size_t> number(const fs::path& file, std::string_view label = "",
                              size_t most = unlimited / 1024) {
   size_t value = 0;
-  if (after(file, label) >> value && value <= most) return value;
+  if (std::istringstream(kernel_value(file, label)) >> value && value <= most) return value;
   return std::nullopt;
 }
 
@@ -55,7 +47,9 @@ TableParameters gather_table(const std::string& device_name, const fs::path& roo
     table.driver = TableDriver::mthca;
     table.log_mtts_per_seg = number(parameters / "log_mtts_per_seg", "", 7).value_or(3);
     table.num_mtt = number(parameters / "num_mtt", "", INT32_MAX).value_or(0);
-    const bool is_tavor = after(device / "hca_type").str().find("MT23108") != std::string::npos;
+    const bool is_tavor =
+        std::istringstream(kernel_value(device / "hca_type")).str().find("MT23108") !=
+        std::string::npos;
     if (is_tavor) table.fmr_reserved_mtts = number(parameters / "fmr_reserved_mtts").value_or(0);
   }
   return table;
@@ -64,10 +58,11 @@ TableParameters gather_table(const std::string& device_name, const fs::path& roo
 // CAP_IPC_LOCK lifts the limit, but only in the first user namespace, which maps every id.
 bool is_exempt_from_memlock(const fs::path& root) {
   uint64_t capabilities = 0;
-  after(root / "proc/self/status", "CapEff:") >> std::hex >> capabilities;
+  std::istringstream(kernel_value(root / "proc/self/status", "CapEff:")) >> std::hex >>
+      capabilities;
   uint64_t first_id = 0;
   uint64_t id_count = UINT32_MAX;
-  after(root / "proc/self/uid_map") >> first_id >> first_id >> id_count;
+  std::istringstream(kernel_value(root / "proc/self/uid_map")) >> first_id >> first_id >> id_count;
   return (capabilities >> CAP_IPC_LOCK & 1) != 0 && id_count == UINT32_MAX;
 }
 
@@ -82,7 +77,7 @@ size_t raise_memlock() {
 bool has_higher_memlock(const fs::path& process, size_t memlock_bytes) {
   std::string soft;
   std::string hard;
-  after(process / "limits", "Max locked memory") >> soft >> hard;
+  std::istringstream(kernel_value(process / "limits", "Max locked memory")) >> soft >> hard;
   return hard == "unlimited" || std::strtoull(hard.c_str(), nullptr, 10) > memlock_bytes;
 }
 
@@ -96,7 +91,7 @@ MemlockOrigin find_memlock_origin(const fs::path& root, size_t memlock_bytes) {
     const size_t parent = number(process / "status", "PPid:").value_or(0);
     process = root / "proc" / std::to_string(parent);
     std::string name;
-    if (!(after(process / "status", "Name:") >> name)) break;
+    if (!(std::istringstream(kernel_value(process / "status", "Name:")) >> name)) break;
     const bool lowered = has_higher_memlock(process, memlock_bytes);
     if (name.starts_with("slurm")) {
       return {lowered ? Kind::slurm_submission : Kind::slurm_daemon, name};

@@ -36,7 +36,7 @@ class KernelWatch final : public MemoryWatch {
   bool watch(Range pages) override {
     const std::lock_guard lock(mutex_);
     catch_up();
-    if (table_.recently_discarded(pages, WatchTable::Clock::now())) return false;
+    if (table_.recently_discarded(pages, Clock::now())) return false;
     for (uintptr_t address = pages.begin; address < pages.end;) {
       auto mapping = table_.mapping_at(address);
       if (!mapping) mapping = watch_mapping_at(address);
@@ -45,7 +45,7 @@ class KernelWatch final : public MemoryWatch {
     }
     if (!changes_are_complete()) return false;
     catch_up();
-    return table_.covers(pages) && !table_.recently_discarded(pages, WatchTable::Clock::now());
+    return table_.covers(pages) && !table_.recently_discarded(pages, Clock::now());
   }
 
   // The probe catches an address that is reused before its unmap event is read, and also
@@ -77,7 +77,7 @@ class KernelWatch final : public MemoryWatch {
       announce_doubt(all_memory);
     }
     while (const auto change = next_change(cursor_)) {
-      table_.apply(*change, WatchTable::Clock::now());
+      table_.apply(*change, Clock::now());
     }
   }
 

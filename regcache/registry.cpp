@@ -129,14 +129,14 @@ Limit Registry::find_limit(int error_number, size_t wanted_bytes) const {
   return diagnose(budget_.limits(), usage, error_number, wanted_bytes);
 }
 
-std::string Registry::account_for(uint64_t key, Range wanted) const {
+std::string Registry::account_for(uint64_t key, Range wanted, Access access) const {
   const Region* live = nullptr;
   for (const auto* regions : {&leased_, &idle_}) {
     for (const Region& region : *regions) {
       if (region.pinned->remote_key == key) live = &region;
     }
   }
-  return history_.account_for(key, wanted, live);
+  return history_.account_for(key, wanted, access, live);
 }
 
 Failure Registry::explain(Failure failure) const {

@@ -25,7 +25,7 @@ class Registry {
   bool shed();
 
   Failure explain(Failure failure) const;
-  std::string account_for(uint64_t key, Range wanted) const;
+  std::string account_for(uint64_t key, Range wanted, Access access) const;
 
   const RegionIndex& index() const { return index_; }
   std::list<Region>& leased() { return leased_; }

@@ -53,15 +53,12 @@ Result<> check_that_pinned_pages_stay() {
   auto scratch = FencedPage::map();
   CANDOR_TRY(scratch);
   const Range page = scratch->range();
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-    return call_failed(Code::out_of_resources, errno, "pipe2()");
-  const Descriptor out(ends[0]);
-  const Descriptor in(ends[1]);
+  const auto pipe = make_pipe();
+  if (!pipe) return call_failed(Code::out_of_resources, errno, "pipe2()");
   volatile char* bytes = static_cast<char*>(page.address());
   bytes[0] = 0;
   const iovec both{page.address(), 2};
-  if (::vmsplice(in.get(), &both, 1, 0) != 2)
+  if (::vmsplice(pipe->writing.get(), &both, 1, 0) != 2)
     return call_failed(Code::registration_failed, errno, "vmsplice(2 bytes)");
   bytes[0] = 1;
   if (::mprotect(page.address(), page.size(), PROT_READ) != 0 ||
@@ -70,7 +67,7 @@ Result<> check_that_pinned_pages_stay() {
   }
   bytes[1] = 1;
   std::array<char, 2> seen{};
-  if (::read(out.get(), seen.data(), seen.size()) == 2 && seen[0] == seen[1]) return {};
+  if (::read(pipe->reading.get(), seen.data(), seen.size()) == 2 && seen[0] == seen[1]) return {};
   return fail(Code::registration_failed, "testing the memory watch",
               "this kernel replaces pinned pages after mprotect, which Linux 5.19 fixed");
 }

@@ -5,14 +5,13 @@
 #include <boost/icl/separate_interval_set.hpp>
 #include <chrono>
 
+#include "diag/clock.h"
 #include "regcache/memory_watch.h"
 
 namespace candor::regcache {
 
 class WatchTable {
  public:
-  using Clock = std::chrono::steady_clock;
-
   // The kernel announces a discard before it drops the pages, and never says when it has finished.
   static constexpr std::chrono::milliseconds discard_grace{100};
 

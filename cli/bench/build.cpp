@@ -59,12 +59,10 @@ Result<fs::path> build_program(const Install& install, const fs::path& sources,
 
   // Built aside and then renamed, so that another run never finds half a program.
   const auto scratch = ScratchFolder::create_in(work_dir);
-  if (!scratch) return pass_on(scratch);
+  CANDOR_TRY(scratch);
   const auto combined = scratch->path() / "combined.c";
   const auto built = scratch->path() / "program";
-  if (const auto written = write_combined_source(sources, combined); !written) {
-    return pass_on(written);
-  }
+  CANDOR_TRY(write_combined_source(sources, combined));
   Words words = compile_words(install);
   words.insert(words.end(), {"-I", sources, combined, "-o", built});
   if (const auto compiled = compile({words, {}}); !compiled) {

@@ -4,7 +4,7 @@
 #include "cli/bench/report.h"
 #include "cli/bench/statistics.h"
 #include "cli/columns.h"
-#include "cli/json_text.h"
+#include "diag/json_text.h"
 
 namespace candor::cli::bench {
 namespace {

@@ -98,7 +98,7 @@ Result<void> run_job(Side& side, Command command, CaseQueue& cases, const Schedu
   Job job(side, cases, progress);
   const auto ending = supervise(command, Seconds(schedule.case_limit()),
                                 [&](std::string_view line) { return job.read(line); });
-  if (!ending) return pass_on(ending);
+  CANDOR_TRY(ending);
   job.end(*ending);
   return {};
 }

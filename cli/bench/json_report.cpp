@@ -2,7 +2,7 @@
 
 #include "cli/bench/comparison.h"
 #include "cli/bench/report.h"
-#include "cli/json_text.h"
+#include "diag/json_text.h"
 
 namespace candor::cli::bench {
 namespace {

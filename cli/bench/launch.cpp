@@ -1,4 +1,5 @@
 #include "cli/bench/launch.h"
+#include "diag/system_facts.h"
 
 #include <cstdlib>
 
@@ -47,8 +48,8 @@ Environment intel_environment(const fs::path& prefix) {
     environment["FI_PROVIDER_PATH"] =
         is_folder(libfabric / "prov") ? libfabric / "prov" : libfabric;
     auto& library_path = environment["LD_LIBRARY_PATH"] = libfabric;
-    const char* inherited = std::getenv("LD_LIBRARY_PATH");
-    if (inherited != nullptr && *inherited != '\0') library_path.append(":").append(inherited);
+    const std::string inherited = environment_variable("LD_LIBRARY_PATH");
+    if (!inherited.empty()) library_path += ":" + inherited;
     break;
   }
   return environment;

@@ -41,13 +41,13 @@ Result<Placement> choose_placement(const Options& options, bool has_rdma) {
   Placement placement;
   if (options.hosts) {
     const auto hosts = parse_hosts(*options.hosts);
-    if (!hosts) return pass_on(hosts);
+    CANDOR_TRY(hosts);
     if (!std::ranges::all_of(*hosts, is_loopback)) placement.hosts = *hosts;
     placement.one_host = placement.hosts.empty() || hosts->front() == hosts->back();
   }
   if (options.launcher) {
     const auto launcher = parse_launcher(*options.launcher);
-    if (!launcher) return pass_on(launcher);
+    CANDOR_TRY(launcher);
     placement.launcher = *launcher;
     placement.one_host = false;
   }

@@ -71,7 +71,7 @@ std::string panel_script(const Panel& panel, const Contest& contest, const Compa
 }  // namespace
 
 Result<void> check_plot(const std::vector<Case>& cases, const fs::path& file) {
-  if (const auto terminal = terminal_for(file); !terminal) return pass_on(terminal);
+  CANDOR_TRY(terminal_for(file));
   if (std::ranges::none_of(cases, [](const Case& each) {
         return is_on_curve(each, "pingpong") || is_on_curve(each, "stream");
       })) {
@@ -86,7 +86,7 @@ Result<void> draw_plot(const Contest& contest, const fs::path& file) {
   if (auto possible = check_plot(contest.cases, file); !possible) return possible;
   std::error_code error;
   const auto scratch = ScratchFolder::create_in(fs::temp_directory_path(error));
-  if (!scratch) return pass_on(scratch);
+  CANDOR_TRY(scratch);
   const fs::path picture = scratch->path() / "picture";
   std::string script = fmt::format(
       "set encoding utf8\nset terminal {} noenhanced\nset output {}\n"
@@ -98,7 +98,7 @@ Result<void> draw_plot(const Contest& contest, const fs::path& file) {
   if (auto written = write_file(scratch->path() / "script", script); !written) return written;
   const auto drawn =
       output_of({{"gnuplot", "--default-settings", scratch->path() / "script"}, {}}, gnuplot_limit);
-  if (!drawn) return pass_on(drawn);
+  CANDOR_TRY(drawn);
   const std::string bytes = read_file(picture).value_or("");
   if (bytes.empty()) return fail("no side has a time to plot");
   return write_file(file, bytes);

@@ -14,14 +14,14 @@ constexpr int ranks_in_crowd = 32;
 
 Result<std::vector<Install>> find_installs(const fs::path& prefix, const Words& against) {
   const auto own = own_install(prefix);
-  if (!own) return pass_on(own);
+  CANDOR_TRY(own);
   if (against.empty()) {
     return stock_install(*own).map([&](const Install& stock) { return std::vector{*own, stock}; });
   }
   std::vector installs{*own};
   for (const auto& peer_prefix : against) {
     const auto peer = peer_install(peer_prefix, *own);
-    if (!peer) return pass_on(peer);
+    CANDOR_TRY(peer);
     installs.push_back(*peer);
   }
   return installs;
@@ -29,7 +29,7 @@ Result<std::vector<Install>> find_installs(const fs::path& prefix, const Words& 
 
 Result<std::string> library_version(const fs::path& program) {
   const auto output = output_of({{program, "--library"}, {}}, library_query_limit);
-  if (!output) return pass_on(output);
+  CANDOR_TRY(output);
   std::istringstream lines(*output);
   for (std::string line; std::getline(lines, line);) {
     if (const auto record = parse<LibraryRecord>(line)) return record->version;
@@ -40,7 +40,7 @@ Result<std::string> library_version(const fs::path& program) {
 Result<std::vector<Side>> sides_of(const Install& install, const fs::path& program,
                                    const Placement& placement) {
   const auto version = library_version(program);
-  if (!version) return pass_on(version);
+  CANDOR_TRY(version);
   std::vector<Side> sides;
   for (const auto& identity : recognise(*version)) {
     Side& side = sides.emplace_back(
@@ -68,7 +68,7 @@ Result<std::vector<Side>> prepare_sides(const fs::path& prefix, const Words& aga
                                         const Placement& placement, const fs::path& work_dir,
                                         Progress& progress) {
   const auto installs = find_installs(prefix, against);
-  if (!installs) return pass_on(installs);
+  CANDOR_TRY(installs);
   std::vector<Side> sides;
   for (const Install& install : *installs) {
     progress.stage(fmt::format("building for {}", install.prefix.string()));

@@ -36,17 +36,17 @@ Result<void> check_files(const Options& options, const std::vector<Case>& cases)
 
 Result<Contest> hold_contest(const Options& options, const fs::path& prefix) {
   auto cases = select_cases(split_list(options.cases), options.wide);
-  if (!cases) return pass_on(cases);
+  CANDOR_TRY(cases);
   // A launcher starts only two ranks.
   if (options.launcher)
     std::erase_if(*cases, [](const Case& each) { return each.job() == Case::Job::crowded; });
   if (cases->empty()) return fail("the crowd cases cannot run with --launcher");
   // Not to learn of it after an hour of measuring.
-  if (const auto usable = check_files(options, *cases); !usable) return pass_on(usable);
+  CANDOR_TRY(check_files(options, *cases));
   const auto placement = choose_placement(options, has_active_rdma_port());
-  if (!placement) return pass_on(placement);
+  CANDOR_TRY(placement);
   const auto parent = parent_of_programs(options, *placement);
-  if (!parent) return pass_on(parent);
+  CANDOR_TRY(parent);
 
   std::optional<ScratchFolder> scratch;
   if (!options.work_dir) {
@@ -58,19 +58,19 @@ Result<Contest> hold_contest(const Options& options, const fs::path& prefix) {
   Progress progress(stderr);
   const auto sides = prepare_sides(prefix, options.against, *placement,
                                    scratch ? scratch->path() : *parent, progress);
-  if (!sides) return pass_on(sides);
+  CANDOR_TRY(sides);
   Contest contest{options.schedule, placement->link, *cases, *sides};
-  if (const auto ran = run_rounds(contest, progress); !ran) return pass_on(ran);
+  CANDOR_TRY(run_rounds(contest, progress));
   return contest;
 }
 
 Result<ExitStatus> compare_files(const Words& files, bool json) {
   const auto before = load_run(files.front());
-  if (!before) return pass_on(before);
+  CANDOR_TRY(before);
   const auto after = load_run(files.back());
-  if (!after) return pass_on(after);
+  CANDOR_TRY(after);
   const auto report = change_report(*before, *after, json);
-  if (!report) return pass_on(report);
+  CANDOR_TRY(report);
   std::fputs(report->c_str(), stdout);
   return ExitStatus::success;
 }
@@ -81,14 +81,13 @@ Result<ExitStatus> run(const Options& options, const Invocation& invocation) {
   if (!options.compare.empty()) return compare_files(options.compare, invocation.json);
   const auto contest =
       options.load ? load_run(*options.load) : hold_contest(options, invocation.prefix);
-  if (!contest) return pass_on(contest);
+  CANDOR_TRY(contest);
   std::fputs((invocation.json ? json_report(*contest) : table_report(*contest)).c_str(), stdout);
   if (options.save) {
-    if (const auto saved = write_file(*options.save, json_report(*contest)); !saved)
-      return pass_on(saved);
+    CANDOR_TRY(write_file(*options.save, json_report(*contest)));
   }
   if (options.plot) {
-    if (const auto drawn = draw_plot(*contest, *options.plot); !drawn) return pass_on(drawn);
+    CANDOR_TRY(draw_plot(*contest, *options.plot));
   }
   return contest->sides.front().has_fault() ? ExitStatus::found_a_fault : ExitStatus::success;
 }

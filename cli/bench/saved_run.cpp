@@ -29,7 +29,7 @@ Side side_from(const Saved& saved) {
 
 Case case_from(const Saved& saved) {
   Case measured{saved.at("name"), saved.at("unit"), saved.at("description")};
-  // The first runs that were saved have no sizes.
+  // A file may have no sizes.
   const auto known = std::ranges::find(headline_cases(), measured.name, &Case::name);
   measured.bytes = saved.value("bytes", known != headline_cases().end() ? known->bytes : 0);
   return measured;

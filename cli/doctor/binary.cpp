@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "diag/system_facts.h"
 #include "diag/text.h"
 
 namespace candor::cli::doctor {
@@ -16,15 +17,11 @@ namespace {
 
 using Libraries = std::map<std::string, fs::path>;  // by the name asked for; empty if not found
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 // As a shell would, but a file that is here wins.
 Result<fs::path> locate(const fs::path& file) {
   Words folders;
-  if (!file.has_parent_path()) boost::split(folders, variable("PATH"), boost::is_any_of(":"));
+  if (!file.has_parent_path())
+    boost::split(folders, environment_variable("PATH"), boost::is_any_of(":"));
   folders.insert(folders.begin(), ".");
   std::error_code error;
   for (const fs::path folder : folders) {
@@ -54,8 +51,7 @@ std::string system_loader() {
 bool is_dynamic(const fs::path& file, Seconds limit) {
   const auto ending = supervise({{system_loader(), "--verify", file}}, limit,
                                 [](std::string_view) { return false; });
-  return ending &&
-         (ending->kind == Ending::Kind::succeeded || ending->description.ends_with("status 2"));
+  return ending && (ending->kind == Ending::Kind::succeeded || ending->exit_status == 2);
 }
 
 Result<Libraries> trace(const fs::path& file, const std::string& library_path, Seconds limit) {
@@ -63,7 +59,7 @@ Result<Libraries> trace(const fs::path& file, const std::string& library_path, S
       output_of({{system_loader(), file},
                  {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_LIBRARY_PATH", library_path}}},
                 limit);
-  if (!output) return pass_on(output);
+  CANDOR_TRY(output);
   Libraries libraries;
   for (const std::string& untrimmed : split_lines(*output)) {
     // "name => path (address)", "name => not found" or "path (address)"
@@ -98,7 +94,7 @@ bool loads_from(const Libraries& libraries, const fs::path& folder) {
 
 Result<Check> examine_binary(const fs::path& file, const fs::path& prefix, Seconds limit) {
   const auto path = locate(file);
-  if (!path) return pass_on(path);
+  CANDOR_TRY(path);
   const auto finding = [&](Level level, const std::string& text, std::string fix) {
     return Check{.name = "binary",
                  .level = level,
@@ -112,12 +108,12 @@ Result<Check> examine_binary(const fs::path& file, const fs::path& prefix, Secon
   }
 
   const fs::path lib = prefix / "lib";
-  const std::string library_path = variable("LD_LIBRARY_PATH");
+  const std::string library_path = environment_variable("LD_LIBRARY_PATH");
   const std::string ours_first = lib.string() + (library_path.empty() ? "" : ":") + library_path;
   const auto now = trace(*path, library_path, limit);
-  if (!now) return pass_on(now);
+  CANDOR_TRY(now);
   const auto then = trace(*path, ours_first, limit);
-  if (!then) return pass_on(then);
+  CANDOR_TRY(then);
 
   const auto* mpi = find_mpi(*now);
   const std::string use_path = fmt::format("(user) export LD_LIBRARY_PATH={}{}", lib.string(),

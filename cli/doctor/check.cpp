@@ -32,7 +32,7 @@ std::string_view level_name(Level level) {
   return names.at(static_cast<size_t>(level));
 }
 
-std::string listed(const Words& words) { return fmt::format("{}", fmt::join(words, ", ")); }
+std::string listed(const Words& words) { return fmt::to_string(fmt::join(words, ", ")); }
 
 void shorten(Words& lines, size_t most) {
   if (lines.size() <= most + 1) return;

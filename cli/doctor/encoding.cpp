@@ -1,7 +1,7 @@
 #include "cli/doctor/encoding.h"
 
-#include "cli/json_text.h"
 #include "diag/job_identity.h"
+#include "diag/json_text.h"
 
 namespace candor::cli::doctor {
 

@@ -12,7 +12,6 @@ struct Probe {
   const char* name;
   Level if_cut_short;
   const char* fix;
-  Environment environment;
 };
 
 std::vector<Probe> probes() {
@@ -21,14 +20,7 @@ std::vector<Probe> probes() {
           {"adapters", Level::error, see_dmesg},
           {"memory", Level::error, see_dmesg},
           {"loopback", Level::error, see_dmesg},
-          {"libfabric",
-           Level::note,
-           "(administrator) see whether 'fi_info' fails too",
-           // Without its memory hooks, or the signal handlers of its PSM providers.
-           {{"FI_MR_CACHE_MONITOR", "disabled"},
-            {"FI_MR_CACHE_MAX_COUNT", "0"},
-            {"IPATH_NO_BACKTRACE", "1"},
-            {"HFI_NO_BACKTRACE", "1"}}}};
+          {"libfabric", Level::note, "(administrator) see whether 'fi_info' fails too"}};
 }
 
 }  // namespace
@@ -38,8 +30,7 @@ Result<Host> examine_host(const std::filesystem::path& candor, int ranks, Second
   Words stray;  // such as libibverbs' own warnings
   for (const Probe& probe : probes()) {
     const Command command{
-        {candor, "doctor", "--probe", probe.name, "--ranks", std::to_string(ranks)},
-        probe.environment};
+        {candor, "doctor", "--probe", probe.name, "--ranks", std::to_string(ranks)}};
     const auto ending = supervise(command, limit, [&](std::string_view line) {
       const auto check = decode<Check>(line);
       if (check) {
@@ -50,7 +41,7 @@ Result<Host> examine_host(const std::filesystem::path& candor, int ranks, Second
       }
       return check.has_value();
     });
-    if (!ending) return pass_on(ending);
+    CANDOR_TRY(ending);
     if (ending->kind == Ending::Kind::succeeded) continue;
     host.checks.push_back(fact(probe.name, "the check " + ending->description, probe.if_cut_short));
     host.checks.back().fix = probe.fix;

@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "cli/words.h"
+#include "diag/system_facts.h"
+#include "diag/text.h"
 
 namespace candor::cli::doctor {
 namespace {
@@ -10,7 +12,7 @@ namespace {
 // The first that is set. Hydra's names go first, since it may itself run under srun.
 int number_in(std::initializer_list<const char*> names, int otherwise) {
   for (const char* name : names) {
-    if (const char* text = std::getenv(name)) return std::atoi(text);
+    if (const auto number = parse_int(environment_variable(name))) return *number;
   }
   return otherwise;
 }

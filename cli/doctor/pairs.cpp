@@ -1,4 +1,5 @@
 #include "cli/doctor/pairs.h"
+#include "diag/text.h"
 
 #include <algorithm>
 #include <map>
@@ -39,7 +40,7 @@ class Complaint {
   void file_in(Checks& checks) {
     const size_t pairs = check_.details.size();
     if (pairs == 0) return;
-    check_.text += fmt::format(": {} pair{}", pairs, pairs == 1 ? "" : "s");
+    check_.text += ": " + plural(pairs, "pair");
     for (const auto& [host, count] : counts_) {
       if (count == pairs && pairs > 1) check_.text += ", all with " + hosts_[host].name;
     }

@@ -1,7 +1,7 @@
 #include "cli/explain/pages.h"
 
 #include "cli/columns.h"
-#include "cli/json_text.h"
+#include "diag/json_text.h"
 #include "diag/other_messages.h"
 #include "diag/text.h"
 
@@ -43,7 +43,7 @@ std::string pages(const std::vector<Code>& codes) {
   if (codes.size() > 1)
     texts.push_back(fmt::format("That message can mean {} things.\n", codes.size()));
   for (const Code code : codes) texts.push_back(page(describe(code)));
-  return fmt::format("{}", fmt::join(texts, "\n"));
+  return fmt::to_string(fmt::join(texts, "\n"));
 }
 
 std::string pages_as_json(const std::vector<Code>& codes) {

@@ -1,7 +1,7 @@
 #include "cli/status/canvass.h"
 
 #include "cli/status/inquirer.h"
-#include "connmgr/process.h"
+#include "connmgr/status/process.h"
 
 namespace candor::cli::status {
 namespace {
@@ -19,9 +19,9 @@ class Canvass {
 
   Result<Census> run() {
     for (const auto& [rank, local] : job_.ranks) ask(rank, {.local_name = local.socket});
-    if (const auto asked = inquirer_.finish(); !asked) return pass_on(asked);
+    CANDOR_TRY(inquirer_.finish());
     look_up_silent();
-    if (const auto asked = inquirer_.finish(); !asked) return pass_on(asked);
+    CANDOR_TRY(inquirer_.finish());
     for (int rank = 0; rank < census_.ranks; ++rank) {
       if (cards_.contains(rank)) continue;
       census_.silent[rank].reason = "no rank that answered knows where it is; it may have ended";

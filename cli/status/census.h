@@ -1,7 +1,7 @@
 // What all of a job's ranks said, or why they said nothing.
 #pragma once
 
-#include "connmgr/waits.h"
+#include "connmgr/status/waits.h"
 
 namespace candor::cli::status {
 

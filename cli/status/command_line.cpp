@@ -55,15 +55,15 @@ Result<ExitStatus> show_rank(const Census& census, int rank, bool json) {
 Result<ExitStatus> run(const Options& options, bool json) {
   if (std::isnan(options.timeout)) return fail("--timeout takes a number of seconds");
   const auto found = find_local_jobs();
-  if (!found) return pass_on(found);
+  CANDOR_TRY(found);
   if (options.list) {
     print_jobs(jobs_named(found->open, options.job), json);
     return ExitStatus::success;
   }
   const auto job = choose_job(*found, options.job, json);
-  if (!job) return pass_on(job);
+  CANDOR_TRY(job);
   const auto census = canvass(*job, options.rank, Seconds(options.timeout));
-  if (!census) return pass_on(census);
+  CANDOR_TRY(census);
   if (options.rank) {
     auto shown = show_rank(*census, *options.rank, json);
     if (shown != ExitStatus::found_a_fault) return shown;

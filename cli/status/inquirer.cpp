@@ -55,7 +55,7 @@ void Inquirer::place_calls() {
     const auto question = unasked_.begin();
     asked_.splice(asked_.end(), unasked_, question);
     question->deadline = loop_->after(
-        std::chrono::duration_cast<connmgr::Clock::duration>(patience_),
+        std::chrono::duration_cast<Clock::duration>(patience_),
         [this, question] { settle(question, fail("no answer in {:g} s", patience_.count())); });
     question->call = std::make_unique<connmgr::Call>(
         *loop_, self_, question->card, question->inquiry, call_rounds,

@@ -47,7 +47,7 @@ std::string holdups_text(const Census& census, const Blame& blame) {
   for (const auto& [rank, waiters] : blame.holdups) {
     ranks.push_back(rank);
     if (rows.size() == most_rows) continue;
-    rows.emplace_back(identify(census, rank)).push_back("holds up " + count_of(waiters, "rank"));
+    rows.emplace_back(identify(census, rank)).push_back("holds up " + plural(waiters, "rank"));
   }
   return section("Waited for", rows, "<<<<<") + and_more(ranks);
 }
@@ -70,7 +70,7 @@ std::string cycle_text(const Blame& blame) {
   if (blame.deadlocked.size() > blame.cycle.size()) {
     rows.push_back(
         {fmt::format("{} in all wait only for each other: {}",
-                     count_of(blame.deadlocked.size(), "rank"), ranks_text(blame.deadlocked))});
+                     plural(blame.deadlocked.size(), "rank"), ranks_text(blame.deadlocked))});
   }
   return section("Waiting for each other", rows, "<");
 }
@@ -141,7 +141,7 @@ std::string heading(const Census& census) {
   for (const auto& [rank, silence] : census.silent) {
     if (silence.process.pid > 0) hosts.insert(silence.host);
   }
-  return fmt::format("{}: {} on {}", job, count_of(census.ranks, "rank"), clip(fold_hosts(hosts)));
+  return fmt::format("{}: {} on {}", job, plural(census.ranks, "rank"), clip(fold_hosts(hosts)));
 }
 
 std::string user_name(uid_t user) {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
-#include <charconv>
 #include <set>
 #include <sstream>
 
 #include "cli/files.h"
 #include "connmgr/local_socket.h"
-#include "connmgr/process.h"
+#include "connmgr/status/process.h"
+#include "diag/text.h"
 
 namespace candor::cli::status {
 namespace {
@@ -17,10 +17,8 @@ constexpr size_t id_length = 8;
 constexpr int most_generations = 64;
 
 std::optional<int> whole_number(std::string_view text) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() && number >= 0 ? std::optional(number)
-                                                                  : std::nullopt;
+  const auto number = parse_int(text);
+  return number >= 0 ? number : std::nullopt;
 }
 
 // The table has a line for each connection too, under its listener's name.

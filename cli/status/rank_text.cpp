@@ -33,7 +33,7 @@ std::string connections_text(const RankState& state) {
   for (const connmgr::ConnectionState& each : state.connections) {
     rows.push_back(
         {std::to_string(each.peer), each.carrier + (each.shaking_hands ? ", connecting" : ""),
-         count_of(each.epoch, "time"), std::to_string(each.sent), std::to_string(each.received),
+         plural(each.epoch, "time"), std::to_string(each.sent), std::to_string(each.received),
          std::to_string(each.unsent), std::to_string(each.credit)});
   }
   return section("Connections (amounts in bytes)", rows, "><>>>>>");
@@ -54,7 +54,7 @@ std::string rank_as_text(const RankState& state) {
       fmt::format("Rank {} of {} on {}, pid {}: {}", state.rank, state.ranks, state.host,
                   state.process.pid, state_text(state));
   return fmt::format("{}\n{}{}\nRegistered memory: {}\n{}", printable(heading), pending_text(state),
-                     connections_text(state), count_of(state.registered_bytes, "byte"),
+                     connections_text(state), plural(state.registered_bytes, "byte"),
                      counters_text(state));
 }
 

@@ -25,10 +25,6 @@ std::string section(const std::string& title, std::vector<Words> rows, std::stri
   return fmt::format("\n{}:\n{}", title, align_columns(rows, fmt::format("<{}", alignment)));
 }
 
-std::string count_of(uint64_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
-
 std::string duration_text(double seconds) {
   if (seconds < 10) return fmt::format("{:.1f} s", seconds);
   if (seconds < 600) return fmt::format("{:.0f} s", seconds);

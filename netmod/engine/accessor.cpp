@@ -139,9 +139,9 @@ bool Accessor::issue_next(Target& target) {
     stream(target, next.size);
     return true;
   }
-  const Answer* grant = find_grant(target, place_of(next));
+  const KeyReply* grant = find_grant(target, place_of(next));
   if (grant == nullptr) {
-    if (target.asking == 0) target.asking = questions_.ask(peer, {place_of(next)});
+    if (target.asking == 0) target.asking = key_requests_.ask(peer, {place_of(next)});
     return false;
   }
   const size_t size = std::min(next.size, grant->end - target.layout->address_of(place_of(next)));
@@ -150,7 +150,7 @@ bool Accessor::issue_next(Target& target) {
   return true;
 }
 
-const Answer* Accessor::find_grant(Target& target, const Place& place) {
+const KeyReply* Accessor::find_grant(Target& target, const Place& place) {
   if (!target.grants.empty() && target.grants.begin()->second.epoch != target.peer.epoch)
     target.grants.clear();
   if (target.grants.empty()) return nullptr;
@@ -165,11 +165,10 @@ bool Accessor::prepare_local(Peer& peer, Piece& piece) {
   link::Rdma& rdma = *peer.rdma();
   if (access.is_put && piece.size <= rdma.longest_unregistered_write()) return true;
   if (piece.size > link::frame_size) {
-    auto pinned =
-        pin_piece(rdma.registrations(), access.local.first(piece.from + piece.size), piece.from,
-                  access.is_put ? regcache::Access::local_read : regcache::Access::local_write,
-                  {access.is_put ? CANDOR_SEND : CANDOR_RECEIVE, peer.rank, access.local.size()},
-                  surroundings_);
+    auto pinned = pin_piece(
+        rdma.registrations(), access.local.first(piece.from + piece.size), piece.from,
+        access.is_put ? regcache::Access::local_read : regcache::Access::local_write,
+        {access.is_put ? CANDOR_SEND : CANDOR_RECEIVE, peer.rank, access.local.size()}, owner_);
     if (pinned) {
       piece.size = pinned->end - piece.from;
       piece.lease = std::move(pinned->lease);
@@ -183,7 +182,7 @@ bool Accessor::prepare_local(Peer& peer, Piece& piece) {
   return piece.staged != nullptr;
 }
 
-bool Accessor::transfer(Target& target, const Answer& grant, size_t size) {
+bool Accessor::transfer(Target& target, const KeyReply& grant, size_t size) {
   Peer& peer = target.peer;
   Piece piece{target.waiting.front().access, target.waiting.front().from, size};
   if (peer.with_adapter.size() >= most_with_adapter || !prepare_local(peer, piece)) return false;
@@ -233,7 +232,7 @@ std::optional<Destination> Accessor::on_got(Peer& peer, const Record& record) {
 
 void Accessor::finish_got(Peer& peer, Arrival arrival) {
   if (peer.awaiting_got.empty()) return;
-  if (arrival != Arrival::intact) surroundings_.fail_progress(buffer_fault_error);
+  if (arrival != Arrival::intact) owner_.fail_progress(buffer_fault_error);
   finish(peer.awaiting_got.front());
   peer.awaiting_got.pop_front();
 }
@@ -260,7 +259,7 @@ void Accessor::finish(const Piece& piece, const candor_error* error) {
 }
 
 // An answer for no bytes leaves the next piece to the stream, where the target reports it.
-void Accessor::on_answer(Target& target, const Answer& answer) {
+void Accessor::on_answer(Target& target, const KeyReply& answer) {
   if (target.asking != answer.serial) return;
   target.asking = 0;
   if (answer.epoch != target.peer.epoch) return;
@@ -274,7 +273,7 @@ void Accessor::on_answer(Target& target, const Answer& answer) {
 }
 
 // An answer that is still on its way may hold a key to these bytes too.
-void Accessor::on_revocation(Target& target, const Question& question) {
+void Accessor::on_revocation(Target& target, const KeyRequest& question) {
   const auto begin = static_cast<uint64_t>(question.place.offset);
   target.grants.erase(target.grants.upper_bound(begin),
                       target.grants.upper_bound(std::max(begin, begin + question.revoked_bytes)));

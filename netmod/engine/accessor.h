@@ -3,7 +3,7 @@
 #pragma once
 
 #include "netmod/engine/inbox.h"
-#include "netmod/engine/questions.h"
+#include "netmod/engine/key_requests.h"
 #include "netmod/engine/sender.h"
 #include "netmod/engine/window.h"
 
@@ -25,13 +25,9 @@ class Accessor {
   // The token of all its transfers.
   static constexpr uint64_t token = UINT64_MAX;
 
-  Accessor(const candor_host& host, Questions& questions, Sender& sender, Packer& packer,
-           Surroundings& surroundings)
-      : host_(host),
-        questions_(questions),
-        sender_(sender),
-        packer_(packer),
-        surroundings_(surroundings) {}
+  Accessor(const candor_host& host, KeyRequests& key_requests, Sender& sender, Packer& packer,
+           EngineOwner& owner)
+      : host_(host), key_requests_(key_requests), sender_(sender), packer_(packer), owner_(owner) {}
 
   // Returns the number of the target's accesses that are unfinished.
   size_t start(Window& window, Peer& peer, const candor_access& access);
@@ -46,8 +42,8 @@ class Accessor {
   void on_transfer(Peer& peer);
 
   // These may be called on either thread.
-  static void on_answer(Target& target, const Answer& answer);
-  static void on_revocation(Target& target, const Question& question);
+  static void on_answer(Target& target, const KeyReply& answer);
+  static void on_revocation(Target& target, const KeyRequest& question);
   void interrupt(Peer& peer);
 
   void fail_accesses(Peer& peer);
@@ -59,17 +55,17 @@ class Accessor {
   bool attend();
   void advance(Target& target);
   bool issue_next(Target& target);
-  static const Answer* find_grant(Target& target, const Place& place);
+  static const KeyReply* find_grant(Target& target, const Place& place);
   bool prepare_local(Peer& peer, Piece& piece);
-  bool transfer(Target& target, const Answer& grant, size_t size);
+  bool transfer(Target& target, const KeyReply& grant, size_t size);
   void stream(Target& target, size_t size);
   void finish(const Piece& piece, const candor_error* error = nullptr);
 
   const candor_host& host_;
-  Questions& questions_;
+  KeyRequests& key_requests_;
   Sender& sender_;
   Packer& packer_;
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   Slab<Access> accesses_;
   List<Target> with_waiting_;
   std::vector<std::pair<void*, const candor_error*>> finished_;

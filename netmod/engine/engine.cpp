@@ -29,9 +29,9 @@ size_t most_payload(Kind kind) {
 }  // namespace
 
 // A peer as its link sees it.
-class Engine::Correspondent final : public Peer {
+class Engine::PeerStream final : public Peer {
  public:
-  Correspondent(Engine& engine, int rank)
+  PeerStream(Engine& engine, int rank)
       : Peer(rank, engine.spares_), engine_(engine), inbox_(*this) {}
 
   bool take_whole(const Record& record) {
@@ -72,27 +72,24 @@ class Engine::Correspondent final : public Peer {
   void loan_vanished(void* owner) override {
     engine_.sender_.loan_vanished(*static_cast<Outgoing*>(owner));
   }
-  void broke(const Failure& /*failure*/) override {
-    engine_.surroundings_.replace_connection(rank);
-  }
+  void broke(const Failure& /*failure*/) override { engine_.owner_.replace_connection(rank); }
 
   Engine& engine_;
-  Inbox<Correspondent&> inbox_;
+  Inbox<PeerStream&> inbox_;
 };
 
-Engine::Engine(int ranks, const candor_host& host, const Settings& settings,
-               Surroundings& surroundings)
-    : surroundings_(surroundings),
+Engine::Engine(int ranks, const candor_host& host, const Settings& settings, EngineOwner& owner)
+    : owner_(owner),
       ranks_(ranks),
       peers_(ranks),
-      packer_(surroundings),
-      flow_(settings.unmatched_limit, ranks, surroundings, packer_),
-      sender_(host, settings, surroundings, packer_),
-      receiver_(host, surroundings, packer_, flow_),
-      accessor_(host, questions_, sender_, packer_, surroundings) {}
+      packer_(owner),
+      flow_(settings.unmatched_limit, ranks, owner, packer_),
+      sender_(host, settings, owner, packer_),
+      receiver_(host, owner, packer_, flow_),
+      accessor_(host, key_requests_, sender_, packer_, owner) {}
 
 Peer& Engine::add_peer(int rank) {
-  Peer& added = *(peers_[rank] = std::make_unique<Correspondent>(*this, rank));
+  Peer& added = *(peers_[rank] = std::make_unique<PeerStream>(*this, rank));
   added.owed = flow_.first_debt();
   if (phase_ != Phase::running) write_record(added.outbox, Goodbye{});
   return added;
@@ -108,7 +105,7 @@ candor_operation* Engine::send(const candor_active_message& message) {
   count_send(message.size);
   to.one_sided = true;
   if (!to.called && !reach(to, {CANDOR_SEND, to.rank, message.size})) [[unlikely]] {
-    surroundings_.fail_progress(*to.error);
+    owner_.fail_progress(*to.error);
     return nullptr;
   }
   return sender_.send(to, message);
@@ -141,7 +138,7 @@ bool Engine::progress() {
   for (link::Link* link : links_) progressed |= link->poll();
   if (receiver_.is_withholding()) [[unlikely]]
     relieve_senders(progressed);
-  questions_.progress();
+  key_requests_.progress();
   progressed |= accessor_.progress();
   progressed |= sender_.complete_finished();
   packer_.end_progress();
@@ -168,7 +165,7 @@ Destination Engine::dispatch(Peer& peer, const Record& record) {
   if (const auto destination = interpret(peer, record)) [[likely]]
     return *destination;
   peer.broken = true;
-  surroundings_.lose(
+  owner_.lose(
       peer.rank,
       {Code::protocol_error,
        fmt::format("reading a record of kind {} with a body of {} bytes and a payload of {}",
@@ -240,10 +237,10 @@ std::optional<Destination> Engine::interpret_one_sided(Peer& peer, const Record&
   if (kind == Kind::got) return accessor_.on_got(peer, record);
   if (Get body; kind == Kind::get && read_body(record, body) && body.size <= longest_payload) {
     exposer_.on_get(peer, body);
-  } else if (Question question; kind == Kind::question && read_body(record, question)) {
+  } else if (KeyRequest question; kind == Kind::key_request && read_body(record, question)) {
     write_record(peer.outbox, answer(peer, question));
     packer_.flush_soon(peer);
-  } else if (Answer reply; kind == Kind::answer && read_body(record, reply)) {
+  } else if (KeyReply reply; kind == Kind::key_reply && read_body(record, reply)) {
     on_answer(peer, reply);
   } else {
     return std::nullopt;

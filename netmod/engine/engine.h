@@ -11,7 +11,7 @@ namespace candor::engine {
 
 class Engine {
  public:
-  Engine(int ranks, const candor_host& host, const Settings& settings, Surroundings& surroundings);
+  Engine(int ranks, const candor_host& host, const Settings& settings, EngineOwner& owner);
 
   Receiver& receiver() { return receiver_; }
   Packer& packer() { return packer_; }
@@ -54,8 +54,8 @@ class Engine {
   void close_window(uint64_t id);
   void access(Window& window, const candor_access& access);
   // On either thread.
-  Answer answer(Peer& peer, const Question& question);
-  void on_answer(Peer& peer, const Answer& answer);
+  KeyReply answer(Peer& peer, const KeyRequest& question);
+  void on_answer(Peer& peer, const KeyReply& answer);
 
   // The life of a connection, on either thread. The peer's messages and transfers outlast it.
   void detach(Peer& peer);
@@ -94,7 +94,7 @@ class Engine {
   void expect_departures() { phase_ = Phase::leaving; }
 
  private:
-  class Correspondent;
+  class PeerStream;
   enum class Phase { running, draining, leaving };
 
   static void count_send(size_t size) {
@@ -115,7 +115,7 @@ class Engine {
 
   void relieve_senders(bool progressed);
 
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   int ranks_;
   std::vector<link::Link*> links_;
   link::Spares spares_;
@@ -126,8 +126,8 @@ class Engine {
   Receiver receiver_;
   Windows windows_;
   std::vector<std::unique_ptr<Window>> abandoned_windows_;  // freed with accesses unfinished
-  Questions questions_{surroundings_, packer_};
-  Exposer exposer_{windows_, questions_, sender_, packer_, surroundings_};
+  KeyRequests key_requests_{owner_, packer_};
+  Exposer exposer_{windows_, key_requests_, sender_, packer_, owner_};
   Accessor accessor_;
   Phase phase_ = Phase::running;
   std::vector<Peer*> undrained_;

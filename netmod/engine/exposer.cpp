@@ -42,8 +42,8 @@ void Exposer::detach(Window& window, const void* start) {
   if (!region) return;
   for (Peer* holder : region.mapped().key_holders) {
     ++window.revocations;
-    questions_.ask(*holder,
-                   {{window.id, 0, static_cast<int64_t>(region.key())}, region.mapped().size});
+    key_requests_.ask(*holder,
+                      {{window.id, 0, static_cast<int64_t>(region.key())}, region.mapped().size});
   }
 }
 
@@ -65,7 +65,7 @@ std::byte* Exposer::locate(Peer& peer, const char* access, const Place& place, u
                                   nearest->first, nearest->second.size, window->layout.unit);
   }
   peer.broken = true;
-  surroundings_.lose(peer.rank, failure);
+  owner_.lose(peer.rank, failure);
   return nullptr;
 }
 
@@ -90,8 +90,8 @@ void Exposer::on_get(Peer& peer, const Get& get) {
 }
 
 // Windows live long, so each may take only half of what is left, and messages still find room.
-Answer Exposer::grant(Peer& peer, const Question& question) {
-  Answer answer{.serial = question.serial, .epoch = peer.rdma() != nullptr ? peer.epoch : 0};
+KeyReply Exposer::grant(Peer& peer, const KeyRequest& question) {
+  KeyReply answer{.serial = question.serial, .epoch = peer.rdma() != nullptr ? peer.epoch : 0};
   Window* window = find_window(windows_, question.place.window);
   if (window == nullptr || peer.rdma() == nullptr) return answer;
   answer.base = window->layout.base;

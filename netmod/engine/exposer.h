@@ -3,7 +3,7 @@
 #pragma once
 
 #include "netmod/engine/inbox.h"
-#include "netmod/engine/questions.h"
+#include "netmod/engine/key_requests.h"
 #include "netmod/engine/sender.h"
 #include "netmod/engine/window.h"
 
@@ -11,13 +11,13 @@ namespace candor::engine {
 
 class Exposer {
  public:
-  Exposer(Windows& windows, Questions& questions, Sender& sender, Packer& packer,
-          Surroundings& surroundings)
+  Exposer(Windows& windows, KeyRequests& key_requests, Sender& sender, Packer& packer,
+          EngineOwner& owner)
       : windows_(windows),
-        questions_(questions),
+        key_requests_(key_requests),
         sender_(sender),
         packer_(packer),
-        surroundings_(surroundings) {}
+        owner_(owner) {}
 
   static void attach(Window& window, const void* start, size_t size);
   // Other memory may be attached at that address once the window's `revocations` are answered.
@@ -26,17 +26,17 @@ class Exposer {
   Destination on_put(Peer& peer, const Record& record, const Put& put);
   void on_get(Peer& peer, const Get& get);
   // On either thread.
-  Answer grant(Peer& peer, const Question& question);
+  KeyReply grant(Peer& peer, const KeyRequest& question);
 
  private:
   // Null, and the end of the peer, if the bytes are not all in the window.
   std::byte* locate(Peer& peer, const char* access, const Place& place, uint64_t size);
 
   Windows& windows_;
-  Questions& questions_;
+  KeyRequests& key_requests_;
   Sender& sender_;
   Packer& packer_;
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
 };
 
 }  // namespace candor::engine

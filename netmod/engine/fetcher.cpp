@@ -112,7 +112,7 @@ bool Fetcher::pin_next(Message& message) {
   if (reading.waits_for_budget) return false;
   auto piece =
       pin_piece(message.peer->rdma()->registrations(), message.landing().run(), reading.requested,
-                regcache::Access::local_write, message.operation(), surroundings_);
+                regcache::Access::local_write, message.operation(), owner_);
   if (piece) {
     reading.pieces.push_back(std::move(*piece));
     return true;

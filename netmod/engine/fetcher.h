@@ -10,8 +10,8 @@ namespace candor::engine {
 
 class Fetcher {
  public:
-  Fetcher(Slab<Message>& messages, Surroundings& surroundings, Packer& packer)
-      : messages_(messages), surroundings_(surroundings), packer_(packer) {}
+  Fetcher(Slab<Message>& messages, EngineOwner& owner, Packer& packer)
+      : messages_(messages), owner_(owner), packer_(packer) {}
 
   // The message has a place to land.
   void start(Message& message);
@@ -33,7 +33,7 @@ class Fetcher {
   void retry_waiting();
 
   Slab<Message>& messages_;
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   Packer& packer_;
   size_t reads_running_ = 0;
   std::deque<uint64_t> waiting_for_budget_;

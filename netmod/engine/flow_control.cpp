@@ -9,10 +9,10 @@ constexpr uint64_t widest_window = uint64_t{8} << 20;
 
 }  // namespace
 
-FlowControl::FlowControl(uint64_t limit, int ranks, Surroundings& surroundings, Packer& packer)
+FlowControl::FlowControl(uint64_t limit, int ranks, EngineOwner& owner, Packer& packer)
     : limit_(limit),
       window_(std::clamp(limit / ranks, first_credit, widest_window)),
-      surroundings_(surroundings),
+      owner_(owner),
       packer_(packer) {}
 
 void FlowControl::repay(Peer& peer) {
@@ -34,7 +34,7 @@ void FlowControl::repay_starved() {
 }
 
 void FlowControl::double_limit() {
-  surroundings_.warn(
+  owner_.warn(
       {.code = Code::buffering_raised,
        .step = fmt::format("waiting with {} MiB of unmatched messages in hand", unmatched_ >> 20),
        .cause = "unmatched messages reached CANDOR_UNMATCHED_LIMIT, their senders are blocked, and "

@@ -8,7 +8,7 @@ namespace candor::engine {
 
 class FlowControl {
  public:
-  FlowControl(uint64_t limit, int ranks, Surroundings& surroundings, Packer& packer);
+  FlowControl(uint64_t limit, int ranks, EngineOwner& owner, Packer& packer);
 
   // A sender starts with `first_credit`, and gets the rest of its window after its first message.
   uint64_t first_debt() const { return window_ - first_credit; }
@@ -36,7 +36,7 @@ class FlowControl {
 
   uint64_t limit_;
   uint64_t window_;
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   Packer& packer_;
   uint64_t unmatched_ = 0;
   std::vector<Peer*> starved_;

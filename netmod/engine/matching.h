@@ -5,11 +5,11 @@
 #pragma once
 
 #include <array>
-#include <boost/intrusive/list.hpp>
 #include <utility>
 #include <vector>
 
 #include "netmod/candor.h"
+#include "netmod/engine/list.h"
 
 namespace candor::engine {
 
@@ -29,11 +29,6 @@ constexpr bool matches(const candor_envelope& pattern, const candor_envelope& me
          (pattern.source == message.source || pattern.source == CANDOR_ANY) &&
          (pattern.tag == message.tag || pattern.tag == CANDOR_ANY);
 }
-
-using Hook =
-    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
-template <typename T>
-using List = boost::intrusive::list<T, boost::intrusive::constant_time_size<false>>;
 
 // T derives from Hook and has a member `candor_envelope key`.
 template <typename T>

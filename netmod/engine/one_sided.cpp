@@ -41,13 +41,13 @@ void Engine::access(Window& window, const candor_access& access) {
   const size_t unfinished = accessor_.start(window, to, access);
   if (!reached) [[unlikely]] {
     accessor_.fail_accesses(to);
-    surroundings_.fail_progress(*to.error);
+    owner_.fail_progress(*to.error);
   } else if (unfinished > most_unfinished_unpolled) [[unlikely]] {
     progress();
   }
 }
 
-Answer Engine::answer(Peer& peer, const Question& question) {
+KeyReply Engine::answer(Peer& peer, const KeyRequest& question) {
   if (question.revoked_bytes == 0) return exposer_.grant(peer, question);
   if (Target* target = find_target(find_window(windows_, question.place.window), peer)) {
     Accessor::on_revocation(*target, question);
@@ -55,8 +55,8 @@ Answer Engine::answer(Peer& peer, const Question& question) {
   return {.serial = question.serial};
 }
 
-void Engine::on_answer(Peer& peer, const Answer& answer) {
-  const auto question = questions_.close(peer, answer.serial);
+void Engine::on_answer(Peer& peer, const KeyReply& answer) {
+  const auto question = key_requests_.close(peer, answer.serial);
   Window* window = question ? find_window(windows_, question->place.window) : nullptr;
   if (window != nullptr && question->revoked_bytes != 0) {
     window->revocations -= window->revocations != 0 ? 1 : 0;

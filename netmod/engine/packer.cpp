@@ -92,7 +92,7 @@ void Packer::enlist(Peer& peer) {
 
 void Packer::await_connection(Peer& peer) {
   peer.flushed_at = peer.outbox.end();
-  if (!peer.broken && !std::exchange(peer.called, true)) surroundings_.call(peer.rank);
+  if (!peer.broken && !std::exchange(peer.called, true)) owner_.call(peer.rank);
 }
 
 bool Packer::try_flush(Peer& peer) {
@@ -138,7 +138,7 @@ void Packer::ensure_alarm() {
   alarm_time_ = now + longest_hold;
   backoff_ = {};
   armed_.store(true);
-  surroundings_.set_alarm(longest_hold);
+  owner_.set_alarm(longest_hold);
 }
 
 // Ringing for nothing would take the core from this thread, which is about to be busy for `span`.
@@ -146,19 +146,19 @@ void Packer::withdraw_alarm(Clock::duration span) {
   if (!armed_.load() || Clock::now() + span + longest_hold / 4 < alarm_time_) return;
   armed_.store(false);
   has_waiting_.store(false);
-  surroundings_.cancel_alarm();
+  owner_.cancel_alarm();
 }
 
 void Packer::on_alarm() {
   const bool moved = flush_waiting();
   if (waiting_.empty()) return;
   backoff_ = std::clamp<Clock::duration>(moved ? 0us : 2 * backoff_, alarm_retry, longest_backoff);
-  surroundings_.set_alarm(backoff_);
+  owner_.set_alarm(backoff_);
 }
 
 void Packer::on_alarm_without_lock() {
   overdue_.store(true, std::memory_order_relaxed);
-  surroundings_.set_alarm(alarm_retry);
+  owner_.set_alarm(alarm_retry);
 }
 
 }  // namespace candor::engine

@@ -10,7 +10,7 @@ namespace candor::engine {
 
 class Packer {
  public:
-  explicit Packer(Surroundings& surroundings) : surroundings_(surroundings) {}
+  explicit Packer(EngineOwner& owner) : owner_(owner) {}
 
   // After each message.
   void wrote(Peer& peer) {
@@ -65,7 +65,7 @@ class Packer {
   void ensure_alarm();
   void withdraw_alarm(Clock::duration span);
 
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   List<Peer> waiting_;
   uint64_t epoch_ = 1;
   bool in_progress_ = false;

@@ -4,15 +4,14 @@
 #include <chrono>
 #include <unordered_map>
 
-#include "diag/report.h"
+#include "diag/clock.h"
+#include "netmod/engine/engine_owner.h"
 #include "netmod/engine/matching.h"
 #include "netmod/engine/operation.h"
 #include "netmod/engine/records.h"
 #include "netmod/link/link.h"
 
 namespace candor::engine {
-
-using Clock = std::chrono::steady_clock;
 
 struct Message;
 struct Access;
@@ -76,29 +75,6 @@ struct Peer : link::Stream, Hook {
   std::list<Piece> with_adapter;
   std::list<Piece> awaiting_got;
   uint64_t bytes_accessed = 0;
-};
-
-// What the engine needs from the layer above.
-class Surroundings : public Warnings {
- public:
-  // The first call for a peer is on the application's thread.
-  virtual void call(int peer) = 0;
-  // The peer's connection has failed, and another may take its place.
-  virtual void replace_connection(int peer) = 0;
-  // Puts the question to the peer's service thread. False if that must wait its turn.
-  virtual bool ask_aside(int peer, const Question& question) = 0;
-  // Nothing more can be exchanged with the peer.
-  virtual void lose(int peer, const Failure& failure) = 0;
-  // For operations that have no request to fail.
-  virtual void fail_progress(const candor_error& error) = 0;
-  virtual void set_alarm(Clock::duration delay) = 0;
-  virtual void cancel_alarm() = 0;
-  // Prints a failure that ends only one operation.
-  virtual void print_error(const Failure& failure) = 0;
-  virtual std::string describe(const Operation& operation) const = 0;
-
-  // What a warning from the registration cache is about.
-  std::optional<Operation> registering;
 };
 
 }  // namespace candor::engine

@@ -15,16 +15,16 @@ struct PinnedPiece {
 // address space, so they share no pages, and another slice of the same array finds them cached.
 inline Result<PinnedPiece> pin_piece(regcache::Cache& cache, link::Bytes buffer, uint64_t from,
                                      regcache::Access access, const Operation& operation,
-                                     Surroundings& surroundings) {
+                                     EngineOwner& owner) {
   constexpr size_t smallest_piece = size_t{64} << 10;
   const size_t piece = std::max(cache.piece_size(), smallest_piece);
   const std::byte* start = buffer.data() + from;
   size_t size = buffer.size() - from;
   if (buffer.size() > piece)
     size = std::min(size, piece - reinterpret_cast<uintptr_t>(start) % piece);
-  surroundings.registering = operation;
+  owner.registering = operation;
   auto lease = cache.acquire(start, size, access);
-  surroundings.registering.reset();
+  owner.registering.reset();
   CANDOR_TRY(lease);
   return PinnedPiece{from + size, std::move(*lease)};
 }

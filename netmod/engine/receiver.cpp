@@ -202,12 +202,12 @@ Destination Receiver::destination(Message& message) const {
 }
 
 BufferUse Receiver::use_of(const Message& message) const {
-  return {CANDOR_RECEIVE, message.space.run(), surroundings_.describe(message.operation())};
+  return {CANDOR_RECEIVE, message.space.run(), owner_.describe(message.operation())};
 }
 
 void Receiver::buffer_vanished(Message& message) {
   if (std::exchange(message.error, &buffer_fault_error) == nullptr)
-    surroundings_.print_error(buffer_unmapped(use_of(message)));
+    owner_.print_error(buffer_unmapped(use_of(message)));
 }
 
 void Receiver::finish(Message& message) {
@@ -222,8 +222,8 @@ void Receiver::finish(Message& message) {
     }
   }
   if (message.reading && message.reading->unmapped && message.error == nullptr) {
-    surroundings_.warn(buffer_unmapped(use_of(message)),
-                       "continuing; the message went to the buffer's old pages");
+    owner_.warn(buffer_unmapped(use_of(message)),
+                "continuing; the message went to the buffer's old pages");
   }
   const auto tell_host = message.active ? host_.placed_active : host_.placed;
   const candor_status status = message.status();

@@ -11,11 +11,8 @@ namespace candor::engine {
 
 class Receiver {
  public:
-  Receiver(const candor_host& host, Surroundings& surroundings, Packer& packer, FlowControl& flow)
-      : host_(host),
-        surroundings_(surroundings),
-        flow_(flow),
-        fetcher_(messages_, surroundings, packer) {}
+  Receiver(const candor_host& host, EngineOwner& owner, Packer& packer, FlowControl& flow)
+      : host_(host), owner_(owner), flow_(flow), fetcher_(messages_, owner, packer) {}
 
   Fetcher& fetcher() { return fetcher_; }
 
@@ -110,7 +107,7 @@ class Receiver {
   void drop(Message& message);
 
   const candor_host& host_;
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   FlowControl& flow_;
   link::Spares spares_;
   Slab<PostedReceive> receives_;

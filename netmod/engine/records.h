@@ -28,8 +28,8 @@ enum class Kind : uint8_t {
   put,
   get,
   got,
-  question,
-  answer
+  key_request,
+  key_reply
 };
 
 enum Flag : uint8_t {
@@ -151,15 +151,15 @@ struct Got {
 };
 
 // Asks for a key to the memory at `place`, or takes back the keys to some bytes from there.
-struct Question {
-  static constexpr Kind kind = Kind::question;
+struct KeyRequest {
+  static constexpr Kind kind = Kind::key_request;
   Place place;
   uint64_t revoked_bytes;
   uint64_t serial;
 };
 
-struct Answer {
-  static constexpr Kind kind = Kind::answer;
+struct KeyReply {
+  static constexpr Kind kind = Kind::key_reply;
   uint64_t serial;
   uint64_t base;
   uint64_t unit;

@@ -97,7 +97,7 @@ bool Sender::pin_next(Outgoing& send, uint64_t wanted) {
   link::Rdma* rdma = send.peer->rdma();
   if (rdma == nullptr || send.offered >= wanted || !send.data.is_contiguous()) return false;
   auto piece = pin_piece(rdma->registrations(), send.data.run().first(wanted), send.offered,
-                         regcache::Access::remote_read, send.operation(), surroundings_);
+                         regcache::Access::remote_read, send.operation(), owner_);
   if (piece) send.pieces.push_back(std::move(*piece));
   return piece.has_value();
 }
@@ -210,11 +210,11 @@ void Sender::loan_returned(Outgoing& send) {
 }
 
 void Sender::loan_vanished(Outgoing& send) {
-  if (!std::exchange(send.spoiled, true)) surroundings_.print_error(buffer_unmapped(use_of(send)));
+  if (!std::exchange(send.spoiled, true)) owner_.print_error(buffer_unmapped(use_of(send)));
 }
 
 BufferUse Sender::use_of(const Outgoing& send) const {
-  return {CANDOR_SEND, send.data.run(), surroundings_.describe(send.operation())};
+  return {CANDOR_SEND, send.data.run(), owner_.describe(send.operation())};
 }
 
 void Sender::check_buffer(const Outgoing& send) {
@@ -222,11 +222,11 @@ void Sender::check_buffer(const Outgoing& send) {
                        ? last_fingerprint(send.data.run(), settings_.check)
                        : std::nullopt;
   if (send.unmapped || (send.fingerprint && !now)) {
-    surroundings_.warn(buffer_unmapped(use_of(send)),
-                       "continuing; the message was taken from the buffer's old pages");
+    owner_.warn(buffer_unmapped(use_of(send)),
+                "continuing; the message was taken from the buffer's old pages");
   } else if (now != send.fingerprint) {
-    surroundings_.warn(buffer_changed(use_of(send)),
-                       "continuing; the peer may have received the changed bytes");
+    owner_.warn(buffer_changed(use_of(send)),
+                "continuing; the peer may have received the changed bytes");
   }
 }
 

@@ -32,9 +32,8 @@ struct Outgoing : candor_operation, Hook, UnfinishedSend {
 
 class Sender {
  public:
-  Sender(const candor_host& host, const Settings& settings, Surroundings& surroundings,
-         Packer& packer)
-      : host_(host), settings_(settings), surroundings_(surroundings), packer_(packer) {}
+  Sender(const candor_host& host, const Settings& settings, EngineOwner& owner, Packer& packer)
+      : host_(host), settings_(settings), owner_(owner), packer_(packer) {}
 
   // These return null if the send has finished.
   candor_operation* send(Peer& peer, const candor_message& message) {
@@ -138,7 +137,7 @@ class Sender {
 
   const candor_host& host_;
   const Settings& settings_;
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   Packer& packer_;
   Slab<Outgoing> sends_;
   List<Outgoing> finished_;

@@ -30,6 +30,7 @@ void PinnedBlock::Unmap::operator()(std::byte* bytes) const { munmap(bytes, size
 Result<> FramePool::add(size_t frames) {
   auto block = PinnedBlock::create(cache_, frames * frame_size, access_);
   CANDOR_TRY(block);
+  free_.reserve(size() + frames);  // a destructor gives frames back, and must not allocate
   for (size_t i = 0; i < frames; ++i) {
     give_back(buffers_.emplace_back(
         FrameBuffer{block->bytes() + i * frame_size, block->lease().local_key()}));

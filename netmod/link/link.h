@@ -88,6 +88,9 @@ void for_each_part(Transfer rest, size_t longest, Visit visit) {
   visit(rest, true);
 }
 
+// Of a connection on an RDMA link. It leaves the stream alone until it is trusted.
+enum class Stage : uint8_t { proving, trusted, stopped };
+
 // The part of a connection that moves bulk data without copying.
 class Rdma {
  public:

@@ -60,7 +60,7 @@ Result<> OfiConnection::connect(const connmgr::Endpoint& remote) {
 
 // The other end's proof may need this end to call the provider, and the application may not.
 void OfiConnection::serve_proof() {
-  timer_ = link_.surroundings_.loop.after(proof_service_period, [this] {
+  timer_ = link_.context_.loop.after(proof_service_period, [this] {
     link_.reap(Delivery::later);
     serve_proof();
   });
@@ -161,7 +161,7 @@ void OfiConnection::challenge() {
   if (timer_) return;
   must_speak_ = true;
   stream_.needs_flush();
-  timer_ = link_.surroundings_.loop.after(challenge_deadline, [this] {
+  timer_ = link_.context_.loop.after(challenge_deadline, [this] {
     timer_.reset();
     link_.reap(Delivery::later);
     if (settled()) return;
@@ -172,7 +172,7 @@ void OfiConnection::challenge() {
 }
 
 void OfiConnection::on_frame(uint64_t position, Bytes bytes, Delivery delivery) {
-  if (bytes.empty() || stage_ == Stage::stopped) return;
+  if (bytes.empty() || stage_ == Stage::stopped || position < stream_.received) return;
   if (stage_ == Stage::proving || position != stream_.received) [[unlikely]] {
     early_frames_[position].assign(bytes.begin(), bytes.end());
     return;

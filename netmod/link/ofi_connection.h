@@ -40,6 +40,7 @@ class OfiConnection final : public Connection, public connmgr::RdmaEnd, private 
   Result<bool> proof_passed() override;
   unsigned largest_packet_proved() const override { return 0; }
 
+  uint32_t number() const { return number_; }
   void trust();
   std::optional<connmgr::Trouble> stop();
 
@@ -55,7 +56,6 @@ class OfiConnection final : public Connection, public connmgr::RdmaEnd, private 
   void break_off(const Failure& failure);
 
  private:
-  enum class Stage : uint8_t { proving, trusted, stopped };
   struct Part : Transfer {
     bool is_last_part = true;
     bool done = false;

@@ -21,11 +21,7 @@ struct Library {
 } library;
 
 Result<> load() {
-  // libfabric's own cache would patch libc, and two of its providers install signal handlers.
-  setenv("FI_MR_CACHE_MONITOR", "disabled", 1);
-  setenv("FI_MR_CACHE_MAX_COUNT", "0", 1);
-  setenv("IPATH_NO_BACKTRACE", "1", 0);
-  setenv("HFI_NO_BACKTRACE", "1", 0);
+  disable_hooks();
   void* handle = dlopen(file_name, RTLD_NOW);
   const auto resolve = [handle]<typename Function>(Function& into, const char* name) {
     return (into = reinterpret_cast<Function>(dlsym(handle, name))) != nullptr;
@@ -43,6 +39,19 @@ Result<> load() {
 
 }  // namespace
 
+void disable_hooks() {
+  setenv("FI_MR_CACHE_MONITOR", "disabled", 1);
+  setenv("FI_MR_CACHE_MAX_COUNT", "0", 1);
+  setenv("IPATH_NO_BACKTRACE", "1", 0);
+  setenv("HFI_NO_BACKTRACE", "1", 0);
+}
+
+// Past its default, ofi_rxm's completion queues can overrun.
+void expect_peers(int count) {
+  constexpr int default_universe = 256;
+  if (count > default_universe) setenv("FI_UNIVERSE_SIZE", std::to_string(count).c_str(), 0);
+}
+
 Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings, size_t frame_size) {
   CANDOR_TRY(load());
   const std::shared_ptr<fi_info> hints(library.dupinfo(nullptr), library.freeinfo);
@@ -50,7 +59,6 @@ Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings, size_
   hints->caps = FI_MSG | FI_RMA | FI_REMOTE_COMM;
   hints->mode = FI_CONTEXT | FI_CONTEXT2;
   hints->ep_attr->type = FI_EP_RDM;
-  hints->ep_attr->max_msg_size = frame_size;
   hints->tx_attr->op_flags = FI_DELIVERY_COMPLETE;
   hints->domain_attr->threading = FI_THREAD_DOMAIN;
   hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
@@ -64,7 +72,10 @@ Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings, size_
   for (fi_info* each = first; each != nullptr; each = each->next) {
     const auto rank = settings.devices.rank(
         [each](const std::string& item) { return boost::iequals(item, each->domain_attr->name); });
-    if (rank) allowed.emplace(*rank, each);
+    // efa-direct gives the limit of its reads here, and sends no more than a packet.
+    const bool carries_frames = each->ep_attr->max_msg_size >= frame_size &&
+                                each->fabric_attr->name != std::string_view("efa-direct");
+    if (rank && carries_frames) allowed.emplace(*rank, each);
   }
   if (!allowed.empty()) return std::shared_ptr<fi_info>(all, allowed.begin()->second);
   Failed none = failed(Code::no_rdma, status != 0 ? status : -FI_ENODATA,

@@ -24,6 +24,12 @@ struct Close {
 template <typename T>
 using Owned = std::unique_ptr<T, Close>;
 
+// Before libfabric is loaded. Its own cache would patch libc, and two of its providers install
+// signal handlers.
+void disable_hooks();
+// Likewise.
+void expect_peers(int count);
+
 // The first provider and domain that can carry the link, and that CANDOR_DEVICE allows.
 Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings, size_t frame_size);
 // "verbs;ofi_rxm on mlx5_0"

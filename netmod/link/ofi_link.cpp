@@ -1,6 +1,7 @@
 #include "netmod/link/ofi_link.h"
 
 #include <fmt/format.h>
+#include <sys/random.h>
 
 #include <cstring>
 
@@ -29,14 +30,14 @@ Result<> make(ofi::Owned<T>& into, const char* call, Open open,
 
 }  // namespace
 
-Result<std::unique_ptr<RdmaLink>> OfiLink::create(Surroundings surroundings) {
-  auto provider = ofi::choose_provider(surroundings.settings, frame_size);
+Result<std::unique_ptr<RdmaLink>> OfiLink::create(Context context) {
+  auto provider = ofi::choose_provider(context.settings, frame_size);
   CANDOR_TRY(provider);
-  return std::unique_ptr<RdmaLink>(new OfiLink(surroundings, std::move(*provider)));
+  return std::unique_ptr<RdmaLink>(new OfiLink(context, std::move(*provider)));
 }
 
-OfiLink::OfiLink(Surroundings surroundings, std::shared_ptr<fi_info> provider)
-    : RdmaLink(surroundings), provider_(std::move(provider)) {
+OfiLink::OfiLink(Context context, std::shared_ptr<fi_info> provider)
+    : RdmaLink(context), provider_(std::move(provider)) {
   ports_->push_back({.device = ofi::describe(*provider_),
                      .mtu = Buffers::proof_size,
                      .read_depth = 1,
@@ -70,13 +71,20 @@ Result<> OfiLink::open_endpoint() {
   CANDOR_TRY(checked(fi_getname(&endpoint_->fid, name_.data(), &length), "fi_getname()"));
   name_.resize(length);
 
-  auto limits = regcache::gather_limits(info->domain_attr->name, info->domain_attr->mr_cnt,
-                                        surroundings_.ranks_on_host);
+  // Anyone can send to the endpoint, so its numbers must be hard to guess.
+  uint64_t random = 0;
+  if (getentropy(&random, sizeof random) != 0)
+    return call_failed(Code::out_of_resources, errno, "getentropy()");
+  last_number_ = random & INT32_MAX;
+  if (info->domain_attr->mr_key_size >= sizeof last_key_) last_key_ = random >> 1;
+
+  // mr_cnt is only what suits one domain best, and no limit on the adapter.
+  auto limits = regcache::gather_limits(info->domain_attr->name, 0, context_.ranks_on_host);
   // A provider that takes unallocated memory pins none.
   if ((info->domain_attr->mr_mode & FI_MR_ALLOCATED) == 0)
     limits.memlock_bytes = regcache::unlimited;
-  cache_.emplace(static_cast<Registrar&>(*this), limits, memory_watch(), surroundings_.warnings,
-                 surroundings_.log);
+  cache_.emplace(static_cast<Registrar&>(*this), limits, memory_watch(), context_.warnings,
+                 context_.log);
   CANDOR_TRY(buffers_.emplace(*cache_).fill(*cache_, info->rx_attr->size));
   post_receives();
   return {};
@@ -88,6 +96,7 @@ Result<std::unique_ptr<regcache::Pinned>> OfiLink::pin(void* address, size_t len
                           (allows(access, Access::local_write) ? FI_RECV | FI_READ : 0) |
                           (allows(access, Access::remote_read) ? FI_REMOTE_READ : 0) |
                           (allows(access, Access::remote_write) ? FI_REMOTE_WRITE : 0);
+  if (!endpoint_) return ofi::failed(Code::registration_failed, -FI_ESHUTDOWN, "fi_mr_reg()");
   const int mode = provider_->domain_attr->mr_mode;
   auto pinned = std::make_unique<OfiRegion>();
   fid_mr* region = nullptr;
@@ -132,19 +141,35 @@ OfiLink::~OfiLink() {
 
 void OfiLink::disconnect() {
   adopted_.clear();
+  close_endpoint();
+}
+
+void OfiLink::close_endpoint() {
   // Closing an rxm endpoint that has arrivals to deliver crashes libfabric 1.17.
   constexpr int quiet_enough = 100;
   for (int quiet = 0, polls = 0; quiet < quiet_enough && polls < quiet_enough * quiet_enough;
        ++polls) {
     quiet = reap(Delivery::later) ? 0 : quiet + 1;
   }
-  endpoint_.reset();
+  if (fid_ep* endpoint = endpoint_.release(); endpoint != nullptr && fi_close(&endpoint->fid) != 0)
+    busy_endpoint_.reset(endpoint);
   requests_.clear();
 }
 
 std::optional<connmgr::Trouble> OfiLink::stop(Connection& connection) {
   reap(Delivery::later);
-  return adopted_.at(&connection)->stop();
+  OfiConnection& stopping = *adopted_.at(&connection);
+  auto trouble = stopping.stop();
+  // The program is about to get its buffers back, and only this makes the provider let go of them.
+  if (std::ranges::any_of(requests_, [&](const OfiRequest& request) {
+        return request.connection == stopping.number() && request.done != nullptr;
+      })) {
+    opened_ = fail(Code::link_lost, "dropping a lost peer's transfers",
+                   "libfabric cannot cancel them, so the endpoint that all peers share was closed");
+    break_all(opened_->error());
+    close_endpoint();
+  }
+  return trouble;
 }
 
 bool OfiLink::poll() {

@@ -7,7 +7,7 @@ namespace candor::link {
 
 class OfiLink final : public RdmaLink, private regcache::Registrar {
  public:
-  static Result<std::unique_ptr<RdmaLink>> create(Surroundings surroundings);
+  static Result<std::unique_ptr<RdmaLink>> create(Context context);
   ~OfiLink() override;
 
   const Result<std::vector<connmgr::Port>>& ports() override { return ports_; }
@@ -27,8 +27,9 @@ class OfiLink final : public RdmaLink, private regcache::Registrar {
  private:
   friend class OfiConnection;
 
-  OfiLink(Surroundings surroundings, std::shared_ptr<fi_info> provider);
+  OfiLink(Context context, std::shared_ptr<fi_info> provider);
   Result<> open_endpoint();
+  void close_endpoint();
   Result<std::unique_ptr<regcache::Pinned>> pin(void* address, size_t length,
                                                 regcache::Access access) override;
 
@@ -46,6 +47,7 @@ class OfiLink final : public RdmaLink, private regcache::Registrar {
   ofi::Owned<fid_domain> domain_;
   ofi::Owned<fid_av> addresses_;
   ofi::Owned<fid_cq> completions_;
+  ofi::Owned<fid_ep> busy_endpoint_;  // cxi closes one only after the regions that are bound to it
   std::optional<regcache::Cache> cache_;
   std::optional<Buffers> buffers_;
   std::list<OfiRequest> requests_;

@@ -9,7 +9,7 @@ namespace candor::link {
 
 class RdmaLink : public Link {
  public:
-  struct Surroundings {
+  struct Context {
     const Settings& settings;
     int ranks_on_host;
     connmgr::EventLoop& loop;
@@ -17,7 +17,7 @@ class RdmaLink : public Link {
     const Log& log;
   };
 
-  explicit RdmaLink(Surroundings surroundings) : surroundings_(surroundings) {}
+  explicit RdmaLink(Context context) : context_(context) {}
 
   virtual const Result<std::vector<connmgr::Port>>& ports() = 0;
   // This rank's share of the adapters' queue pairs.
@@ -38,16 +38,16 @@ class RdmaLink : public Link {
   regcache::MemoryWatch* memory_watch() {
     if (watch_) return watch_->get();
     watch_.emplace();
-    if (surroundings_.settings.registration_cache == Switch::off) return nullptr;
+    if (context_.settings.registration_cache == Switch::off) return nullptr;
     if (auto started = regcache::MemoryWatch::start()) {
       watch_ = std::move(*started);
     } else {
-      surroundings_.log.info("registrations are not cached: {}", started.error().cause);
+      context_.log.info("registrations are not cached: {}", started.error().cause);
     }
     return watch_->get();
   }
 
-  Surroundings surroundings_;
+  Context context_;
 
  private:
   std::optional<std::unique_ptr<regcache::MemoryWatch>> watch_;

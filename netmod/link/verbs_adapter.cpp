@@ -35,10 +35,10 @@ Result<> assign(T& into, Result<T> made) {
 }  // namespace
 
 Result<std::unique_ptr<VerbsAdapter>> VerbsAdapter::open(const verbs::Device& device,
-                                                         const Surroundings& surroundings) {
+                                                         const Context& context) {
   auto domain = verbs::make_protection_domain(device);
   CANDOR_TRY(domain);
-  std::unique_ptr<VerbsAdapter> adapter(new VerbsAdapter(device, std::move(*domain), surroundings));
+  std::unique_ptr<VerbsAdapter> adapter(new VerbsAdapter(device, std::move(*domain), context));
   if (auto queues = adapter->create_queues(); !queues)
     return Failed(adapter->cache_.explain(queues.error()));
   CANDOR_TRY(adapter->create_buffers());
@@ -46,14 +46,13 @@ Result<std::unique_ptr<VerbsAdapter>> VerbsAdapter::open(const verbs::Device& de
 }
 
 VerbsAdapter::VerbsAdapter(const verbs::Device& device, verbs::ProtectionDomain domain,
-                           const Surroundings& surroundings)
+                           const Context& context)
     : device_(device),
-      log_(surroundings.log),
+      log_(context.log),
       domain_(std::move(domain)),
       cache_(*this,
-             regcache::gather_limits(device.name(), device.limits().max_mr,
-                                     surroundings.ranks_on_host),
-             surroundings.watch, surroundings.warnings, surroundings.log, surroundings.sibling),
+             regcache::gather_limits(device.name(), device.limits().max_mr, context.ranks_on_host),
+             context.watch, context.warnings, context.log, context.sibling),
 
       send_depth_(std::min(most_outstanding_sends, device.limits().max_cqe)),
       receive_depth_(std::min(device.limits().max_cqe,

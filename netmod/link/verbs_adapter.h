@@ -15,7 +15,7 @@ constexpr uint32_t deepest_send_queue = 55;  // mlx4 adds 9 spare slots, and rou
 
 class VerbsAdapter final : private regcache::Registrar {
  public:
-  struct Surroundings {
+  struct Context {
     int ranks_on_host;
     regcache::MemoryWatch* watch;
     regcache::Cache* sibling;
@@ -24,7 +24,7 @@ class VerbsAdapter final : private regcache::Registrar {
   };
 
   static Result<std::unique_ptr<VerbsAdapter>> open(const verbs::Device& device,
-                                                    const Surroundings& surroundings);
+                                                    const Context& context);
 
   const verbs::Device& device() const { return device_; }
   regcache::Cache& registrations() { return cache_; }
@@ -72,8 +72,7 @@ class VerbsAdapter final : private regcache::Registrar {
   bool poll();
 
  private:
-  VerbsAdapter(const verbs::Device& device, verbs::ProtectionDomain domain,
-               const Surroundings& surroundings);
+  VerbsAdapter(const verbs::Device& device, verbs::ProtectionDomain domain, const Context& context);
   Result<> create_queues();
   Result<> create_buffers();
   Result<std::unique_ptr<regcache::Pinned>> pin(void* address, size_t length,

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "connmgr/event_loop.h"
+#include "diag/clock.h"
 
 namespace candor::link {
 namespace {
@@ -20,7 +20,7 @@ VerbsConnection::VerbsConnection(VerbsAdapter& adapter, Stream& stream, verbs::Q
       longest_message_(longest_message),
       send_depth_(adapter.pair_send_depth()),
       // Varied, so that stray packets from an earlier pair with this number are dropped.
-      first_packet_(connmgr::Clock::now().time_since_epoch().count() & packet_number_mask),
+      first_packet_(Clock::now().time_since_epoch().count() & packet_number_mask),
       drained_(!adapter.shares_receives()),
       own_receives_(adapter.take_own_receives()) {
   adapter_.enroll(pair_->number(), *this);
@@ -96,13 +96,14 @@ std::optional<connmgr::Trouble> VerbsConnection::stop() {
 
 void VerbsConnection::on_failed_completion(const ibv_wc& completion, const Posted* request) {
   std::string what = request == nullptr ? "a receive" : "a send";
-  connmgr::RefusedRead refused;
+  connmgr::RefusedAccess refused;
   if (request != nullptr && request->transfer) {
     const Part& part = running_.front();
     what = fmt::format("a {} of {:#x}+{} with key {:#x}", part.is_write ? "write" : "read",
                        part.remote_address, part.local.size(), part.remote_key);
     if (completion.status == IBV_WC_REM_ACCESS_ERR) {
-      refused = {part.remote_address, static_cast<uint32_t>(part.local.size()), part.remote_key};
+      refused = {part.remote_address, static_cast<uint32_t>(part.local.size()), part.remote_key,
+                 part.is_write};
     }
   }
   // A flushed request says least, and can come before or after the event that explains it.

@@ -55,7 +55,6 @@ class VerbsConnection final : public Connection, public connmgr::RdmaEnd, privat
   void break_off(connmgr::Trouble trouble);
 
  private:
-  enum class Stage : uint8_t { proving, trusted, stopped };
   struct Chain;
   struct Posted {
     FrameBuffer* buffer = nullptr;

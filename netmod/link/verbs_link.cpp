@@ -28,9 +28,9 @@ verbs::Route route_of(const connmgr::Path& path, const Settings& settings) {
 }  // namespace
 
 const Result<std::vector<connmgr::Port>>& VerbsLink::ports() {
-  if (connmgr::Clock::now() >= ports_expire_) {
+  if (Clock::now() >= ports_expire_) {
     ports_ = hardware_.read_ports();
-    ports_expire_ = connmgr::Clock::now() + ports_lifetime;
+    ports_expire_ = Clock::now() + ports_lifetime;
   }
   return ports_;
 }
@@ -39,7 +39,7 @@ const Result<std::vector<connmgr::Port>>& VerbsLink::ports() {
 int VerbsLink::most_connections() const {
   int most = INT32_MAX;
   for (const verbs::Device& device : hardware_.devices()) {
-    most = std::min(most, device.limits().max_qp / 4 * 3 / surroundings_.ranks_on_host);
+    most = std::min(most, device.limits().max_qp / 4 * 3 / context_.ranks_on_host);
   }
   return std::max(most, 1);
 }
@@ -55,8 +55,7 @@ Result<std::unique_ptr<connmgr::RdmaEnd>> VerbsLink::open(Stream& stream,
   }
   CANDOR_TRY(pair);
   return std::make_unique<VerbsConnection>(**adapter, stream, std::move(*pair),
-                                           route_of(path, surroundings_.settings),
-                                           path.longest_message);
+                                           route_of(path, context_.settings), path.longest_message);
 }
 
 Connection& VerbsLink::adopt(std::unique_ptr<connmgr::RdmaEnd> end) {
@@ -80,8 +79,7 @@ void VerbsLink::dispose(Connection& stopped) {
   connection->adapter().read_events();
   if (connection->is_drained()) return;
   const auto entry = closing_.insert(closing_.end(), {std::move(connection)});
-  entry->deadline =
-      surroundings_.loop.after(longest_closing, [this, entry] { closing_.erase(entry); });
+  entry->deadline = context_.loop.after(longest_closing, [this, entry] { closing_.erase(entry); });
 }
 
 void VerbsLink::disconnect() {
@@ -113,11 +111,11 @@ Result<VerbsAdapter*> VerbsLink::adapter_named(const std::string& name) {
   // An idle region would keep its pages, which the program has back, from the child of a fork.
   const bool may_cache = verbs::fork_safety() != verbs::ForkSafety::pages_withheld;
   auto adapter = VerbsAdapter::open(
-      *device, {surroundings_.ranks_on_host, may_cache ? memory_watch() : nullptr,
+      *device, {context_.ranks_on_host, may_cache ? memory_watch() : nullptr,
                 adapters_.empty() ? nullptr : &adapters_.front()->registrations(),
-                surroundings_.warnings, surroundings_.log});
+                context_.warnings, context_.log});
   CANDOR_TRY(adapter);
-  auto events = surroundings_.loop.watch(
+  auto events = context_.loop.watch(
       device->event_descriptor(), connmgr::EventLoop::Ready::to_read, [this, &opened = **adapter] {
         opened.read_events();
         closing_.remove_if([](const Closing& each) { return each.connection->is_drained(); });

@@ -9,8 +9,8 @@ namespace candor::link {
 
 class VerbsLink final : public RdmaLink {
  public:
-  VerbsLink(connmgr::Hardware hardware, Surroundings surroundings)
-      : RdmaLink(surroundings), hardware_(std::move(hardware)) {}
+  VerbsLink(connmgr::Hardware hardware, Context context)
+      : RdmaLink(context), hardware_(std::move(hardware)) {}
 
   ~VerbsLink() override { disconnect(); }
 
@@ -41,7 +41,7 @@ class VerbsLink final : public RdmaLink {
 
   connmgr::Hardware hardware_;
   Result<std::vector<connmgr::Port>> ports_;
-  connmgr::Clock::time_point ports_expire_;
+  Clock::time_point ports_expire_;
 
   std::vector<std::unique_ptr<VerbsAdapter>> adapters_;
   std::vector<connmgr::EventLoop::Subscription> event_watches_;

@@ -1,4 +1,5 @@
-/* MPI_Abort. For a communicator other than the world, ch4 tells each member to exit. */
+/* Ending a job. On MPI_Abort of a communicator other than the world, ch4 tells each member to exit.
+ */
 #include "candor_shim.h"
 
 static bool told_to_exit;
@@ -7,6 +8,13 @@ static int told_exit_code;
 void MPIDI_CANDOR_abort_job(int exit_code, const char* why) {
   MPIR_pmi_abort(exit_code, why);
   MPL_exit(exit_code);
+}
+
+bool MPIDI_CANDOR_returns_errors(void) {
+  const MPIR_Comm* world = MPIR_Process.comm_world;
+  if (world == NULL) return true;
+  return world->errhandler != NULL && world->errhandler->handle != MPI_ERRORS_ARE_FATAL &&
+         world->errhandler->handle != MPI_ERRORS_ABORT;
 }
 
 static int send_exit_code(int rank, MPIR_Comm* comm, const int* exit_code) {
@@ -18,8 +26,8 @@ static int send_exit_code(int rank, MPIR_Comm* comm, const int* exit_code) {
                                                 .ends_burst = true,
                                                 .header = exit_code,
                                                 .header_size = sizeof *exit_code};
-  struct candor_operation* pending = NULL;
-  return MPIDI_CANDOR_check(candor_send_active(MPIDI_CANDOR_transport, &message, &pending));
+  candor_send_active(MPIDI_CANDOR_transport, &message);
+  return MPI_SUCCESS;
 }
 
 /* ch4 exits after the last of these, unless it has told the other side of an intercommunicator. */

@@ -23,8 +23,9 @@ int MPIDI_CANDOR_am_send(int rank, MPIR_Comm* comm, int handler_id, const void* 
   const MPIDI_CANDOR_bytes_t bytes =
       MPIDI_CANDOR_bytes(data, count, count == 0 ? MPI_BYTE : datatype);
   void* packed = NULL;
-  int mpi_errno = bytes.contiguous ? MPI_SUCCESS
-                                   : MPIDI_CANDOR_pack(data, count, datatype, bytes.size, &packed);
+  const int mpi_errno = bytes.contiguous
+                            ? MPI_SUCCESS
+                            : MPIDI_CANDOR_pack(data, count, datatype, bytes.size, &packed);
   const struct candor_active_message message = {.peer = MPIDI_CANDOR_peer(comm, rank),
                                                 .handler = handler_id,
                                                 .ends_burst = request == NULL,
@@ -32,12 +33,12 @@ int MPIDI_CANDOR_am_send(int rank, MPIR_Comm* comm, int handler_id, const void* 
                                                 .header_size = header_size,
                                                 .data = bytes.contiguous ? bytes.start : packed,
                                                 .size = bytes.size};
-  struct candor_operation* pending = NULL;
-  if (likely(mpi_errno == MPI_SUCCESS)) {
-    mpi_errno = MPIDI_CANDOR_check(candor_send_active(MPIDI_CANDOR_transport, &message, &pending));
+  if (unlikely(mpi_errno != MPI_SUCCESS)) {
+    MPL_free(packed);
+    return mpi_errno;
   }
-  if (unlikely(mpi_errno != MPI_SUCCESS)) MPL_free(packed);
-  if (mpi_errno != MPI_SUCCESS || request == NULL) return mpi_errno;
+  struct candor_operation* pending = candor_send_active(MPIDI_CANDOR_transport, &message);
+  if (request == NULL) return MPI_SUCCESS;
 
   MPIDI_CANDOR_AM_REQUEST(request).packed_out = packed;
   MPIDI_CANDOR_AM_REQUEST(request).handler_id = handler_id;

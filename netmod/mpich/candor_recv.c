@@ -123,14 +123,14 @@ void MPIDI_CANDOR_placed(void* request, const struct candor_status* status) {
   complete(receive);
 }
 
-inline int MPIDI_CANDOR_receive(const struct candor_envelope* pattern, int peer, void* buf,
-                                MPI_Aint count, MPI_Datatype datatype, MPIR_Comm* comm,
-                                MPIR_Request** request) {
+inline MPIR_Request* MPIDI_CANDOR_receive(const struct candor_envelope* pattern, int peer,
+                                          void* buf, MPI_Aint count, MPI_Datatype datatype,
+                                          MPIR_Comm* comm) {
   MPIR_Request* receive = create_request(MPIR_REQUEST_KIND__RECV, comm);
-  *request = receive;
   set_buffer(receive, buf, count, datatype);
-  return MPIDI_CANDOR_check(candor_receive(MPIDI_CANDOR_transport, pattern, peer, receive,
-                                           &MPIDI_CANDOR_REQUEST(receive).operation));
+  MPIDI_CANDOR_REQUEST(receive).operation =
+      candor_receive(MPIDI_CANDOR_transport, pattern, peer, receive);
+  return receive;
 }
 
 MPIDI_CANDOR_HOT int MPIDI_CANDOR_irecv(void* buf, MPI_Aint count, MPI_Datatype datatype, int rank,
@@ -139,16 +139,16 @@ MPIDI_CANDOR_HOT int MPIDI_CANDOR_irecv(void* buf, MPI_Aint count, MPI_Datatype 
   const struct candor_envelope pattern = pattern_of(rank, tag, comm, attr);
   /* With a partner, ch4 holds the lock already. */
   if (partner == NULL) MPIDI_CANDOR_LOCK();
-  const int mpi_errno =
-      MPIDI_CANDOR_receive(&pattern, peer_of(rank, comm), buf, count, datatype, comm, request);
-  MPIR_Request* receive = *request;
+  MPIR_Request* receive =
+      MPIDI_CANDOR_receive(&pattern, peer_of(rank, comm), buf, count, datatype, comm);
+  *request = receive;
   if (partner == NULL) {
     MPIDI_CANDOR_UNLOCK();
   } else if (!MPIR_Request_is_complete(receive)) { /* else ch4 settles the partner itself */
     receive->dev.anysrc_partner = partner;
     if (MPIDI_CANDOR_REQUEST(receive).operation == NULL) cancel_partner(receive);
   }
-  return mpi_errno;
+  return MPI_SUCCESS;
 }
 
 /* The caller holds the lock. */
@@ -168,11 +168,9 @@ int MPIDI_CANDOR_probe(int source, int tag, MPIR_Comm* comm, int attr, int* flag
                        MPIR_Request** message, MPI_Status* status) {
   const struct candor_envelope pattern = pattern_of(source, tag, comm, attr);
   struct candor_status found_status = {.error = NULL};
-  struct candor_operation* found = NULL;
   MPIDI_CANDOR_LOCK();
-  const int mpi_errno =
-      MPIDI_CANDOR_check(candor_probe(MPIDI_CANDOR_transport, &pattern, peer_of(source, comm),
-                                      message != NULL, &found_status, &found));
+  struct candor_operation* found = candor_probe(
+      MPIDI_CANDOR_transport, &pattern, peer_of(source, comm), message != NULL, &found_status);
   *flag = found != NULL;
   if (message != NULL) *message = NULL;
   if (found != NULL && message != NULL) {
@@ -183,17 +181,14 @@ int MPIDI_CANDOR_probe(int source, int tag, MPIR_Comm* comm, int attr, int* flag
   MPIDI_CANDOR_UNLOCK();
   if (found != NULL && status != MPI_STATUS_IGNORE)
     set_status(status, &found_status, found_status.size);
-  return found != NULL || mpi_errno != MPI_SUCCESS
-             ? mpi_errno
-             : MPIDI_CANDOR_check_operation(found_status.error);
+  return found != NULL ? MPI_SUCCESS : MPIDI_CANDOR_check_operation(found_status.error);
 }
 
 int MPIDI_CANDOR_imrecv(void* buf, MPI_Aint count, MPI_Datatype datatype, MPIR_Request* message) {
   MPIDI_CANDOR_LOCK();
   struct candor_operation* taken = MPIDI_CANDOR_REQUEST(message).operation;
   set_buffer(message, buf, count, datatype);
-  const int mpi_errno =
-      MPIDI_CANDOR_check(candor_receive_taken(MPIDI_CANDOR_transport, taken, message));
+  candor_receive_taken(MPIDI_CANDOR_transport, taken, message);
   MPIDI_CANDOR_UNLOCK();
-  return mpi_errno;
+  return MPI_SUCCESS;
 }

@@ -8,12 +8,11 @@ static uint64_t window_id(const MPIR_Win* win) { return win->comm_ptr->context_i
 
 static int open_window(MPIR_Win* win) {
   MPIDI_CANDOR_LOCK();
-  const char* error = candor_open_window(MPIDI_CANDOR_transport, window_id(win), win->base,
-                                         win->disp_unit, &WINDOW_OF(win));
-  if (error == NULL)
-    error = candor_attach(MPIDI_CANDOR_transport, WINDOW_OF(win), win->base, win->size);
+  WINDOW_OF(win) =
+      candor_open_window(MPIDI_CANDOR_transport, window_id(win), win->base, win->disp_unit);
+  candor_attach(MPIDI_CANDOR_transport, WINDOW_OF(win), win->base, win->size);
   MPIDI_CANDOR_UNLOCK();
-  return MPIDI_CANDOR_check(error);
+  return MPI_SUCCESS;
 }
 
 int MPIDI_CANDOR_mpi_win_create_hook(MPIR_Win* win) { return open_window(win); }
@@ -23,34 +22,32 @@ int MPIDI_CANDOR_mpi_win_create_dynamic_hook(MPIR_Win* win) { return open_window
 
 int MPIDI_CANDOR_mpi_win_free_hook(MPIR_Win* win) {
   MPIDI_CANDOR_LOCK();
-  const char* error = candor_close_window(MPIDI_CANDOR_transport, window_id(win));
+  candor_close_window(MPIDI_CANDOR_transport, window_id(win));
   MPIDI_CANDOR_UNLOCK();
-  return MPIDI_CANDOR_check(error);
+  return MPI_SUCCESS;
 }
 
 int MPIDI_CANDOR_mpi_win_attach_hook(MPIR_Win* win, void* base, MPI_Aint size) {
   MPIDI_CANDOR_LOCK();
-  const char* error = candor_attach(MPIDI_CANDOR_transport, WINDOW_OF(win), base, size);
+  candor_attach(MPIDI_CANDOR_transport, WINDOW_OF(win), base, size);
   MPIDI_CANDOR_UNLOCK();
-  return MPIDI_CANDOR_check(error);
+  return MPI_SUCCESS;
 }
 
 static int await_completion(MPIR_Win* win, int peer, enum candor_completion completion) {
-  for (;;) {
-    bool done = false;
-    int mpi_errno = MPIDI_CANDOR_check(
-        candor_complete(MPIDI_CANDOR_transport, WINDOW_OF(win), peer, completion, &done));
-    if (mpi_errno == MPI_SUCCESS && !done) mpi_errno = MPIDI_progress_test_vci(0);
-    if (mpi_errno != MPI_SUCCESS || done) return mpi_errno;
+  while (!candor_complete(MPIDI_CANDOR_transport, WINDOW_OF(win), peer, completion)) {
+    const int mpi_errno = MPIDI_progress_test_vci(0);
+    if (mpi_errno != MPI_SUCCESS) return mpi_errno;
     MPID_THREAD_CS_YIELD(GLOBAL, MPIR_THREAD_GLOBAL_ALLFUNC_MUTEX);
     MPID_THREAD_CS_YIELD(VCI, MPIDI_VCI(0).lock);
   }
+  return MPI_SUCCESS;
 }
 
 int MPIDI_CANDOR_mpi_win_detach_hook(MPIR_Win* win, const void* base) {
   MPIDI_CANDOR_LOCK();
-  int mpi_errno = MPIDI_CANDOR_check(candor_detach(MPIDI_CANDOR_transport, WINDOW_OF(win), base));
-  if (mpi_errno == MPI_SUCCESS) mpi_errno = await_completion(win, CANDOR_ANY, CANDOR_DETACHED);
+  candor_detach(MPIDI_CANDOR_transport, WINDOW_OF(win), base);
+  const int mpi_errno = await_completion(win, CANDOR_ANY, CANDOR_DETACHED);
   MPIDI_CANDOR_UNLOCK();
   return mpi_errno;
 }
@@ -76,7 +73,7 @@ static int start_access(struct candor_access* access, int rank, MPIR_Win* win,
     (*request)->u.rma.win = win;
     access->request = *request;
   }
-  return MPIDI_CANDOR_check(candor_start_access(MPIDI_CANDOR_transport, WINDOW_OF(win), access));
+  candor_start_access(MPIDI_CANDOR_transport, WINDOW_OF(win), access);
 fn_fail:
   return mpi_errno;
 }

@@ -19,19 +19,15 @@ MPIDI_CANDOR_COLD static MPIR_Request* track(struct candor_operation* pending, M
   return send;
 }
 
-inline int MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* comm, void* packed,
-                             MPIR_Request** request) {
-  struct candor_operation* pending = NULL;
+inline MPIR_Request* MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* comm,
+                                       void* packed) {
   MPIDI_CANDOR_LOCK();
-  const int mpi_errno = MPIDI_CANDOR_check(candor_send(MPIDI_CANDOR_transport, message, &pending));
-  if (pending != NULL) {
-    *request = track(pending, comm, packed);
-  } else {
-    if (packed != NULL) MPL_free(packed);
-    *request = MPIR_Request_create_complete(MPIR_REQUEST_KIND__SEND);
-  }
+  struct candor_operation* pending = candor_send(MPIDI_CANDOR_transport, message);
+  if (pending == NULL && packed != NULL) MPL_free(packed);
+  MPIR_Request* request = pending != NULL ? track(pending, comm, packed)
+                                          : MPIR_Request_create_complete(MPIR_REQUEST_KIND__SEND);
   MPIDI_CANDOR_UNLOCK();
-  return mpi_errno;
+  return request;
 }
 
 MPIDI_CANDOR_HOT int MPIDI_CANDOR_isend(const void* buf, MPI_Aint count, MPI_Datatype datatype,
@@ -52,7 +48,10 @@ MPIDI_CANDOR_HOT int MPIDI_CANDOR_isend(const void* buf, MPI_Aint count, MPI_Dat
       .in_blocks = in_blocks,
       .data = bytes.contiguous ? bytes.start : packed,
       .size = bytes.size};
-  if (likely(mpi_errno == MPI_SUCCESS)) return MPIDI_CANDOR_send(&message, comm, packed, request);
-  MPL_free(packed);
+  if (likely(mpi_errno == MPI_SUCCESS)) {
+    *request = MPIDI_CANDOR_send(&message, comm, packed);
+  } else {
+    MPL_free(packed);
+  }
   return mpi_errno;
 }

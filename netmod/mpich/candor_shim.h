@@ -81,11 +81,11 @@ MPIDI_CANDOR_COLD int MPIDI_CANDOR_list_blocks(const void* buffer, MPI_Datatype 
 MPIDI_CANDOR_COLD int MPIDI_CANDOR_align(const void** data, size_t size, void** copy);
 
 /* Frees `packed` when the send is over. */
-int MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* comm, void* packed,
-                      MPIR_Request** request);
+MPIR_Request* MPIDI_CANDOR_send(const struct candor_message* message, MPIR_Comm* comm,
+                                void* packed);
 /* The caller holds the lock. */
-int MPIDI_CANDOR_receive(const struct candor_envelope* pattern, int peer, void* buf, MPI_Aint count,
-                         MPI_Datatype datatype, MPIR_Comm* comm, MPIR_Request** request);
+MPIR_Request* MPIDI_CANDOR_receive(const struct candor_envelope* pattern, int peer, void* buf,
+                                   MPI_Aint count, MPI_Datatype datatype, MPIR_Comm* comm);
 
 /* The members of struct candor_host. */
 void MPIDI_CANDOR_deliver(void* request, const struct candor_status* status, const void* data);

@@ -78,9 +78,8 @@ int MPIDI_CANDOR_dynamic_send(uint64_t remote_gpid, int tag, const void* buf, in
                                          .blocking = true,
                                          .data = buf,
                                          .size = size};
-  MPIR_Request* request = NULL;
-  int mpi_errno = MPIDI_CANDOR_send(&message, MPIR_Process.comm_self, NULL, &request);
-  if (mpi_errno == MPI_SUCCESS) mpi_errno = MPIC_Wait(request);
+  MPIR_Request* request = MPIDI_CANDOR_send(&message, MPIR_Process.comm_self, NULL);
+  const int mpi_errno = MPIC_Wait(request);
   MPIR_Request_free(request);
   return mpi_errno;
 }
@@ -88,10 +87,10 @@ int MPIDI_CANDOR_dynamic_send(uint64_t remote_gpid, int tag, const void* buf, in
 int MPIDI_CANDOR_dynamic_recv(int tag, void* buf, int size, int timeout) {
   const struct candor_envelope pattern = {greeting_context, CANDOR_ANY, tag};
   const time_t deadline = time(NULL) + timeout;
-  MPIR_Request* request = NULL;
+  int mpi_errno = MPI_SUCCESS;
   MPIDI_CANDOR_LOCK();
-  int mpi_errno = MPIDI_CANDOR_receive(&pattern, CANDOR_ANY, buf, size, MPI_BYTE,
-                                       MPIR_Process.comm_self, &request);
+  MPIR_Request* request =
+      MPIDI_CANDOR_receive(&pattern, CANDOR_ANY, buf, size, MPI_BYTE, MPIR_Process.comm_self);
   while (!MPIR_Request_is_complete(request)) {
     if (mpi_errno == MPI_SUCCESS && timeout > 0 && time(NULL) > deadline) {
       mpi_errno = MPIDI_CANDOR_make_error(MPIX_ERR_TIMEOUT,

@@ -78,13 +78,13 @@ class Rank {
     const candor_job job{rank, ranks, hosts.data(), true, false, true, id.c_str()};
     const candor_host host = make_host();
     require(candor_open(&job, &host, launcher->cards[rank].data(), &transport_) == nullptr);
-    call(candor_open_window, 1, memory_.data(), 1, &window_);
+    window_ = call(candor_open_window, 1, memory_.data(), 1);
     call(candor_attach, window_, memory_.data(), memory_.size());
     host.barrier();
-    call(candor_start);
+    require(call(candor_start) == nullptr);
   }
   Rank(const Rank&) = delete;
-  ~Rank() { call(candor_close, true); }
+  ~Rank() { require(call(candor_close, true) == nullptr); }
 
   // All ranks' threads of one number draw the same plan.
   void work(int thread) {
@@ -103,14 +103,15 @@ class Rank {
 
  private:
   template <typename Function, typename... Arguments>
-  void call(Function function, Arguments... arguments) {
+  auto call(Function function, Arguments... arguments)
+      -> std::invoke_result_t<Function, candor_transport*, Arguments...> {
     const std::lock_guard guard(mutex_);
-    require(function(transport_, arguments...) == nullptr);
+    return function(transport_, arguments...);
   }
 
   void progress() {
     int progressed = 0;
-    call(candor_progress, &progressed);
+    require(call(candor_progress, &progressed) == nullptr);
     std::this_thread::yield();
   }
 
@@ -120,15 +121,12 @@ class Rank {
     call([&](candor_transport* transport) {
       const candor_message message{to,    {0, rank_, tag}, 0,           false, false,
                                    false, bytes.data(),    bytes.size()};
-      candor_operation* pending = nullptr;
-      const char* error = candor_send(transport, &message, &pending);
+      candor_operation* pending = candor_send(transport, &message);
       pending != nullptr ? void(pending->request = &sending) : finish(&sending, nullptr);
-      return error;
     });
     if (then_compute) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     const candor_envelope pattern{0, from, tag};
-    candor_operation* posted = nullptr;
-    call(candor_receive, &pattern, from, &receiving, &posted);
+    call(candor_receive, &pattern, from, &receiving);
     while (!sending.done || !receiving.done) progress();
     require(receiving.bytes == bytes);
   }
@@ -140,8 +138,7 @@ class Rank {
       const candor_access access{peer, &buffer == buffers.data(), buffer.data(), buffer.size(),
                                  (rank_ * threads + thread) * int64_t{slot_size}};
       call(candor_start_access, window_, &access);
-      for (bool done = false; !done; progress())
-        call(candor_complete, window_, peer, CANDOR_AT_TARGET, &done);
+      while (!call(candor_complete, window_, peer, CANDOR_AT_TARGET)) progress();
     }
     require(buffers[0] == buffers[1]);
   }

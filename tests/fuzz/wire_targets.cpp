@@ -136,8 +136,8 @@ std::vector<std::string> record_seeds() {
   add(Put{}, 8);
   add(Get{{}, 100});
   add(Got{}, 1);
-  add(Question{});
-  add(Answer{});
+  add(KeyRequest{});
+  add(KeyReply{});
   add(Goodbye{});
   return seeds;
 }

@@ -7,7 +7,19 @@ namespace {
 using testing::HasSubstr;
 
 TEST(HostCalls, FromStrangersLeaveTheJobUnaffected) {
-  EXPECT_TRUE(passed(run_on("tcp", {{"strangers_call_first"}, 3})));
+  for (const char* descriptors : {"4096", "100"}) {
+    EXPECT_TRUE(passed(run_on("tcp", {{"strangers_call_first", descriptors}, 3})));
+  }
+}
+
+TEST(HostCalls, WaitWithAWarningWhileARankHasNoDescriptor) {
+  const Outcome outcome = run_on("tcp", {{"descriptors_run_out"}});
+  EXPECT_TRUE(passed(outcome, {"warning[out-of-resources]"}));
+  EXPECT_THAT(outcome.output, testing::HasSubstr("Too many open files"));
+}
+
+TEST(HostMemory, ThatRunsOutEndsTheJobWithAReport) {
+  expect_error(run_on("tcp", {{"memory_runs_out"}}), "out-of-resources", "run out of memory");
 }
 
 TEST(HostCalls, ToARankOfAnotherReleaseNameBothVersions) {

@@ -154,6 +154,23 @@ TEST_P(Transfers, FinishInOrderInEitherDirection) {
   EXPECT_TRUE(local == expected && remote == expected);
 }
 
+TEST_P(Transfers, LeaveTheirBuffersAloneOnceStopped) {
+  Buffer local(size_t{8} << 20);
+  Buffer remote = random_bytes(local.size(), 11);
+  const auto ours = pin(a, local, regcache::Access::local_write);
+  const auto theirs = pin(b, remote, regcache::Access::remote_read);
+  a.connection->rdma()->start(
+      {local, ours.local_key(), theirs.remote_address(remote.data()), theirs.remote_key()});
+  a.connection->flush();
+  left.rdma->stop(*std::exchange(a.connection, nullptr));
+  std::ranges::fill(local, std::byte{7});
+  for (int turn = 0; turn < 2000; ++turn) {
+    left.progress();
+    right.progress();
+  }
+  EXPECT_EQ(std::ranges::count(local, std::byte{7}), local.size());
+}
+
 class Verbs : public LinkTest {
  protected:
   Verbs() : LinkTest("verbs") {}

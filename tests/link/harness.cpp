@@ -30,7 +30,7 @@ Side::Side(const std::string& kind) {
   } else {
     settings.qp_timeout = 14;
     rdma = std::make_unique<VerbsLink>(must(connmgr::Hardware::open(settings)),
-                                       RdmaLink::Surroundings{settings, 1, *loop, *this, log});
+                                       RdmaLink::Context{settings, 1, *loop, *this, log});
   }
 }
 
@@ -51,9 +51,9 @@ void connect_rdma(Side& left, RecordingStream& from_left, Side& right,
   must(ours->connect(theirs->endpoint()));
   must(theirs->connect(ours->endpoint()));
   ours->start_proof();
-  const auto deadline = connmgr::Clock::now() + std::chrono::seconds(90);
+  const auto deadline = Clock::now() + std::chrono::seconds(90);
   while (!must(ours->proof_passed()) && must(theirs->proof_passed()))
-    ASSERT_LT(connmgr::Clock::now(), deadline);
+    ASSERT_LT(Clock::now(), deadline);
   from_left.connection = &left.rdma->adopt(std::move(ours));
   from_right.connection = &right.rdma->adopt(std::move(theirs));
 }
@@ -74,13 +74,13 @@ void LinkTest::connect(RecordingStream& from_left, RecordingStream& from_right) 
 }
 
 testing::AssertionResult LinkTest::run_until(const std::function<bool()>& done) {
-  const auto deadline = connmgr::Clock::now() + std::chrono::seconds(90);
+  const auto deadline = Clock::now() + std::chrono::seconds(90);
   const auto is_done = [&] {
     const connmgr::CoreLock::Application guard(left.lock);
     return done();
   };
   while (!is_done()) {
-    if (connmgr::Clock::now() > deadline) return testing::AssertionFailure() << "it never happened";
+    if (Clock::now() > deadline) return testing::AssertionFailure() << "it never happened";
     left.progress();
     right.progress();
   }

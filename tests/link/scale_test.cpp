@@ -93,7 +93,7 @@ TEST_F(SimulatedScale, APeerOfAHundredThousandCostsLittleMemory) {
           engine->send(candor_message{.peer = peer});
           const auto& name = switchboard->connector().intern(fmt::format("node{}", hosts[peer]));
           const connmgr::Path path = connmgr::choose_paths(ports, ports).paths.at(0);
-          verdicts.record(name, {path, path.mtu}, connmgr::Clock::now());
+          verdicts.record(name, {path, path.mtu}, Clock::now());
         }
       }) /
       ranks;

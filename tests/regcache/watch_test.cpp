@@ -79,10 +79,10 @@ TEST_F(WatchTest, RegisteringDuringADiscardLeavesNothingStale) {
 
 TEST_F(WatchTest, DiscardedPagesAreCachedAgainOnlyAfterTheGracePeriod) {
   ASSERT_TRUE(becomes_cached(buffer));
-  const auto earliest = WatchTable::Clock::now() + WatchTable::discard_grace;
+  const auto earliest = Clock::now() + WatchTable::discard_grace;
   ASSERT_EQ(advise(buffer, MADV_DONTNEED), 0);
   EXPECT_TRUE(becomes_cached(buffer));
-  EXPECT_GE(WatchTable::Clock::now(), earliest);  // no load on the machine can break this
+  EXPECT_GE(Clock::now(), earliest);  // no load on the machine can break this
 }
 
 TEST_F(WatchTest, EveryCacheHearsOfAChange) {
@@ -187,7 +187,7 @@ TEST(JournalTest, AListenerThatFallsBehindIsTold) {
 
 TEST(WatchTableTest, OnlyDiscardedPagesWaitAndOnlyForTheGracePeriod) {
   WatchTable table;
-  const auto now = WatchTable::Clock::now();
+  const auto now = Clock::now();
   table.add(fake_pages(0, 8));
   table.apply({Kind::discarded, fake_pages(2, 2)}, now);
   EXPECT_TRUE(table.covers(fake_pages(0, 8)));

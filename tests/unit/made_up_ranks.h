@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "connmgr/waits.h"
+#include "connmgr/status/waits.h"
 
 namespace candor {
 

@@ -63,7 +63,7 @@ struct World {
   auto operator<=>(const World&) const = default;
 };
 
-using Step = std::function<PeerStep(PeerState, PeerEvent, Standing)>;
+using Step = std::function<PeerStep(PeerState, PeerEvent, RemoteState)>;
 
 class Explorer {
  public:
@@ -150,7 +150,7 @@ class Explorer {
     }
   }
 
-  A apply(World& world, uint8_t self, E event, Standing other = {}) {
+  A apply(World& world, uint8_t self, E event, RemoteState other = {}) {
     Rank& rank = world.ranks[self];
     const auto [next, action] = step_(rank.state, event, other);
     if (next.phase != rank.state.phase && next.phase != Phase::leading) rank.call = 0;
@@ -184,7 +184,7 @@ class Explorer {
   void deliver(World& world, const Letter& letter) {
     const uint8_t self = letter.to;
     Rank& rank = world.ranks[self];
-    const Standing other{letter.epoch, letter.flag};
+    const RemoteState other{letter.epoch, letter.flag};
     if (letter.says == Says::hello) {
       const bool follows =
           apply(world, self, self == 1 ? E::hello_from_lower_rank : E::hello_from_higher_rank,
@@ -288,13 +288,13 @@ TEST(PeerState, NoOrderOfEventsDeadlocksOrLosesOrRepeatsAFrame) {
 }
 
 TEST(PeerState, TheExplorerFindsFaultsThatArePlanted) {
-  const Step never_retries = [](PeerState state, PeerEvent event, Standing other) {
+  const Step never_retries = [](PeerState state, PeerEvent event, RemoteState other) {
     PeerStep step = next_step(state, event, other);
     if (step.action == A::back_off) step.state.phase = Phase::quiet;
     return step;
   };
   EXPECT_EQ(Explorer(never_retries).explore(start(1, 1, 0, 1)), "deadlock");
-  const Step keeps_receiving = [](PeerState state, PeerEvent event, Standing other) {
+  const Step keeps_receiving = [](PeerState state, PeerEvent event, RemoteState other) {
     const bool ignored = event == E::unlinked && state.phase == Phase::leading;
     return ignored ? PeerStep{state} : next_step(state, event, other);
   };

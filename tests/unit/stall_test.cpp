@@ -1,4 +1,4 @@
-#include "netmod/stall.h"
+#include "netmod/status/stall_search.h"
 
 #include <gmock/gmock.h>
 

@@ -69,7 +69,7 @@ Result<Mail::Letter> Mail::receive(Tag tag, Deadline deadline) {
     if (found == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     return error;
   });
-  if (!probed) return pass_on(probed);
+  CANDOR_TRY(probed);
   int size = 0;
   MPI_Get_count(&status, MPI_BYTE, &size);
   return receive_bytes(status.MPI_SOURCE, tag, in_use_.emplace_back(size, '\0'), deadline).map([&] {

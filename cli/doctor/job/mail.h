@@ -6,10 +6,10 @@
 #include <span>
 
 #include "cli/result.h"
+#include "diag/clock.h"
 
 namespace candor::cli::doctor {
 
-using Clock = std::chrono::steady_clock;
 using Deadline = Clock::time_point;
 
 inline Deadline after(std::chrono::duration<double> time) {

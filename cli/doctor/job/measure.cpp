@@ -28,7 +28,7 @@ Result<double> ping_pong(Buffers& buffers, int peer, bool leads, size_t size, in
   for (int trip = 0; trip < trips; ++trip) {
     const auto start = Clock::now();
     const auto done = leads ? send().and_then(receive) : receive().and_then(send);
-    if (!done) return pass_on(done);
+    CANDOR_TRY(done);
     best = std::min(best, Clock::now() - start);
   }
   if (!std::ranges::equal(in, out)) return fail("a message of {} bytes arrived changed", size);

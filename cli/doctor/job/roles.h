@@ -1,7 +1,7 @@
 // The doctor under a launcher. One rank on each host is a member, and rank 0 also coordinates:
 //
 //   member     findings          result          result
-//   rank 0              welcome, peer   ...   peer      dismissal
+//   rank 0              stand by, peer  ...   peer      dismissal
 //
 // Members call rank 0, and meet each other only when their findings are safe there.
 #pragma once

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "cli/doctor/probes/probe.h"
-
+#include "netmod/link/frame_pool.h"
+#include "netmod/link/ofi_library.h"
 #include "verbs/queue_pair.h"
 
 namespace candor::cli::doctor {
@@ -53,9 +54,18 @@ Check list_providers(const Subject& subject, void* library) {
   return describe_providers(subject, release, providers);
 }
 
+Check check_chosen_provider(const Subject& subject) {
+  const auto provider = link::ofi::choose_provider(subject.settings(), link::frame_size);
+  return provider ? fact("libfabric", "jobs use " + link::ofi::describe(**provider))
+                  : fault("libfabric", provider.error(), Level::error);
+}
+
 }  // namespace
 
 void check_libfabric(const Subject& subject) {
+  if (subject.settings().link == LinkChoice::ofi)
+    return subject.tell(check_chosen_provider(subject));
+  link::ofi::disable_hooks();
   // Never closed: its providers leave threads and handlers behind.
   void* library = dlopen("libfabric.so.1", RTLD_NOW);
   if (library != nullptr) return subject.tell(list_providers(subject, library));

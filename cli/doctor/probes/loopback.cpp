@@ -89,12 +89,12 @@ class Loopback final : Warnings {
 
   template <class Done>
   Outcome wait(link::Link& link, std::string_view awaited, Done done) {
-    for (const auto deadline = connmgr::Clock::now() + patience; !done(); link.poll()) {
+    for (const auto deadline = Clock::now() + patience; !done(); link.poll()) {
       for (End* end : {&near_, &far_}) {
         if (end->failure) return Failed(*end->failure);
         if (end->connection != nullptr) end->connection->flush();
       }
-      if (connmgr::Clock::now() > deadline)
+      if (Clock::now() > deadline)
         return candor::fail(Code::path_failed, "",
                             fmt::format("{} did not arrive in {} s", awaited, patience.count()));
     }

@@ -81,7 +81,9 @@ void check_ports(const Subject& subject) {
   const auto ports = subject.ports();
   if (!ports) return subject.tell(fault("rdma", ports.error(), subject.without_rdma()));
   if (ports->empty())
-    return subject.tell(fact("rdma", "not used, since CANDOR_LINK is tcp", Level::note));
+    return subject.tell(fact(
+        "rdma", fmt::format("not used, since CANDOR_LINK is {}", name_of(subject.settings().link)),
+        Level::note));
   Words names;
   for (const connmgr::Port& port : *ports) names.push_back(port_name(port));
   subject.tell(fact("rdma", "jobs use " + listed(names)));

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <boost/algorithm/string/trim.hpp>
-
 #include "cli/doctor/encoding.h"
 #include "connmgr/hardware.h"
 #include "diag/text.h"
@@ -30,7 +28,7 @@ Result<ExitStatus> run_probe(const std::string& name, const fs::path& prefix, in
 }
 
 candor::Result<Ports> Subject::ports() const {
-  if (settings().link == LinkChoice::tcp) return {};
+  if (settings().link == LinkChoice::tcp || settings().link == LinkChoice::ofi) return {};
   return connmgr::Hardware::open(settings()).and_then(&connmgr::Hardware::read_ports);
 }
 
@@ -50,13 +48,6 @@ void Subject::tell(Check check) const {
 
 std::string port_name(const connmgr::Port& port) {
   return fmt::format("{}:{}", port.device, port.number);
-}
-
-std::string kernel_value(const fs::path& file, std::string_view key) {
-  for (const std::string& line : split_lines(read_file(file).value_or(""))) {
-    if (line.starts_with(key)) return boost::trim_copy(line.substr(key.size()));
-  }
-  return "";
 }
 
 }  // namespace candor::cli::doctor

@@ -6,6 +6,7 @@
 #include "cli/subcommand.h"
 #include "connmgr/path.h"
 #include "diag/settings.h"
+#include "diag/system_facts.h"
 
 namespace candor::cli::doctor {
 
@@ -19,7 +20,7 @@ struct Subject {
   LoadedSettings loaded;
 
   const Settings& settings() const { return loaded.values; }
-  // The ports that a job would use: none under CANDOR_LINK=tcp, where it opens no adapter.
+  // The ports that a job would use: none if CANDOR_LINK rules out verbs.
   candor::Result<Ports> ports() const;
   // How bad it is to be without RDMA.
   Level without_rdma() const;
@@ -29,9 +30,6 @@ struct Subject {
 
 // As CANDOR_DEVICE takes it.
 std::string port_name(const connmgr::Port& port);
-
-// A kernel file's first line, or what follows `key` in it. Empty if there is none.
-std::string kernel_value(const fs::path& file, std::string_view key = "");
 
 void check_system(const Subject& subject);
 void check_stack(const Subject& subject);

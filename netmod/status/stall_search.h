@@ -8,7 +8,7 @@
 #include <optional>
 #include <set>
 
-#include "connmgr/waits.h"
+#include "connmgr/status/waits.h"
 #include "diag/failure.h"
 
 namespace candor {

@@ -1,4 +1,4 @@
-#include "netmod/other_threads.h"
+#include "netmod/status/other_threads.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

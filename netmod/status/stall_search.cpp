@@ -1,4 +1,4 @@
-#include "netmod/stall.h"
+#include "netmod/status/stall_search.h"
 
 #include <fmt/format.h>
 
@@ -62,7 +62,7 @@ Stall StallSearch::describe() {
        .step = fmt::format("waiting {} s, in which none of {} ranks sent or received anything",
                            patience_, states_.size()),
        .cause = "every rank that these could be waiting for is waiting too, or has finished",
-       .checked = fmt::format("{}", fmt::join(connmgr::describe_chain(states_, chain), "\n"))}};
+       .checked = fmt::to_string(fmt::join(connmgr::describe_chain(states_, chain), "\n"))}};
   for (const int rank : chain) {
     stall.ranks.insert(rank);
     stall.hosts.insert(states_.at(rank).host);

@@ -1,4 +1,4 @@
-#include "connmgr/waits.h"
+#include "connmgr/status/waits.h"
 
 #include <fmt/format.h>
 

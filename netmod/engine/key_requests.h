@@ -1,5 +1,5 @@
-// Questions about windows go through the stream, which is quick. If the peer is slow to answer it
-// is probably computing, so they are then put to its service thread too.
+// Requests for keys to windows go through the stream, which is quick. If the peer is slow to answer
+// it is probably computing, so they are then put to its service thread too.
 #pragma once
 
 #include <deque>
@@ -9,13 +9,12 @@
 
 namespace candor::engine {
 
-class Questions {
+class KeyRequests {
  public:
-  Questions(Surroundings& surroundings, Packer& packer)
-      : surroundings_(surroundings), packer_(packer) {}
+  KeyRequests(EngineOwner& owner, Packer& packer) : owner_(owner), packer_(packer) {}
 
   // Returns its serial.
-  uint64_t ask(Peer& peer, Question question) {
+  uint64_t ask(Peer& peer, KeyRequest question) {
     question.serial = ++last_serial_;
     open_[{peer.rank, question.serial}] = question;
     impatience_.push_back({Clock::now() + patience, {peer.rank, question.serial}});
@@ -25,7 +24,7 @@ class Questions {
   }
 
   // Nothing if it has been answered already.
-  std::optional<Question> close(const Peer& peer, uint64_t serial) {
+  std::optional<KeyRequest> close(const Peer& peer, uint64_t serial) {
     const auto entry = open_.extract({peer.rank, serial});
     return entry ? std::optional(entry.mapped()) : std::nullopt;
   }
@@ -35,7 +34,7 @@ class Questions {
       const auto& [time, key] = impatience_.front();
       const auto open = open_.find(key);
       if (open == open_.end()) continue;
-      if (Clock::now() < time || !surroundings_.ask_aside(key.first, open->second)) return;
+      if (Clock::now() < time || !owner_.call_for_key(key.first, open->second)) return;
     }
   }
 
@@ -43,10 +42,10 @@ class Questions {
   using Key = std::pair<int, uint64_t>;
   static constexpr std::chrono::milliseconds patience{2};
 
-  Surroundings& surroundings_;
+  EngineOwner& owner_;
   Packer& packer_;
   uint64_t last_serial_ = 0;
-  std::map<Key, Question> open_;
+  std::map<Key, KeyRequest> open_;
   std::deque<std::pair<Clock::time_point, Key>> impatience_;
 };
 

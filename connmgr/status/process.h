@@ -1,7 +1,7 @@
 // Asks the kernel about a rank on this host, which works while that rank is stopped.
 #pragma once
 
-#include "connmgr/rank_state.h"
+#include "connmgr/status/rank_state.h"
 
 namespace candor::connmgr {
 

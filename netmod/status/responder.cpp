@@ -1,17 +1,16 @@
-#include "netmod/survey.h"
+#include "netmod/status/responder.h"
 
 #include <unistd.h>
 
 #include "connmgr/local_socket.h"
-#include "connmgr/process.h"
-#include "connmgr/waits.h"
+#include "connmgr/status/process.h"
+#include "connmgr/status/waits.h"
 
 namespace candor {
 namespace {
 
 using namespace std::chrono_literals;
 using connmgr::Activity;
-using connmgr::Clock;
 using Depth = connmgr::Inquiry::Depth;
 
 constexpr size_t most_in_summary = 16;
@@ -23,18 +22,18 @@ double seconds(Clock::duration time) { return std::chrono::duration<double>(time
 
 }  // namespace
 
-std::vector<candor_pending> Survey::list_local(bool racing) const {
+std::vector<candor_pending> StatusResponder::list_local(bool racing) const {
   std::vector<candor_pending> pending(rank_.uses_shared_memory ? 3 * most_in_detail : 0);
   pending.resize(rank_.host.list_local(pending.data(), pending.size(), racing));
   return {pending.begin(), pending.end()};
 }
 
-void Survey::note_local_queues() {
+void StatusResponder::note_local_queues() {
   local_ = list_local(false);
-  local_wait_number_ = pulse_.wait_number();
+  local_wait_number_ = monitor_.wait_number();
 }
 
-connmgr::RankState Survey::answer(const connmgr::Inquiry& inquiry) {
+connmgr::RankState StatusResponder::answer(const connmgr::Inquiry& inquiry) {
   if (switchboard_ != nullptr) switchboard_->check_links();
   connmgr::RankState answer = state(inquiry.depth);
   const auto now = Clock::now();
@@ -51,22 +50,21 @@ connmgr::RankState Survey::answer(const connmgr::Inquiry& inquiry) {
   return answer;
 }
 
-connmgr::RankState Survey::state(Depth depth) {
+connmgr::RankState StatusResponder::state(Depth depth) {
   connmgr::RankState state{.rank = rank_.self.rank,
                            .ranks = rank_.self.ranks,
-                           .job = rank_.job,
                            .host = rank_.self.host,
                            .process = {getpid()},
-                           .activity = pulse_.activity(),
-                           .blocked_seconds = seconds(pulse_.time_blocked()),
-                           .seconds = seconds(pulse_.time_in_activity())};
+                           .activity = monitor_.activity(),
+                           .blocked_seconds = seconds(monitor_.time_blocked()),
+                           .seconds = seconds(monitor_.time_in_activity())};
   if (!engine_.is_running()) {
     state.activity = Activity::finalizing;
-    state.seconds = state.blocked_seconds = seconds(pulse_.time_quiet());
+    state.seconds = state.blocked_seconds = seconds(monitor_.time_quiet());
   }
   if (state.activity == Activity::waiting) {
-    state.call = pulse_.call();
-    state.doubt = pulse_.doubt();
+    state.call = monitor_.call();
+    state.doubt = monitor_.doubt();
   }
   if (depth == Depth::alive) return state;
   add_waits(state, depth == Depth::detail ? most_in_detail : most_in_summary);
@@ -79,7 +77,7 @@ connmgr::RankState Survey::state(Depth depth) {
   return state;
 }
 
-void Survey::add_waits(connmgr::RankState& state, size_t most_listed) {
+void StatusResponder::add_waits(connmgr::RankState& state, size_t most_listed) {
   std::set<int> awaited;
   std::map<std::tuple<candor_role, uint32_t, bool>, size_t> listed;
   // Null once there are enough of its kind.
@@ -96,7 +94,7 @@ void Survey::add_waits(connmgr::RankState& state, size_t most_listed) {
     state.waits_for_any |= operation.peer == CANDOR_ANY;
   });
   const bool noted =
-      pulse_.activity() == Activity::waiting && local_wait_number_ == pulse_.wait_number();
+      monitor_.activity() == Activity::waiting && local_wait_number_ == monitor_.wait_number();
   for (const candor_pending& each : noted ? local_ : list_local(true)) {
     auto* pending = add({each.role, each.peer, each.size, each.envelope}, each.holds_sender);
     if (pending == nullptr) continue;
@@ -114,8 +112,9 @@ void Survey::add_waits(connmgr::RankState& state, size_t most_listed) {
   if (rank_.uses_shared_memory) state.may_wait_for = rank_.relatives.host_mates;
 }
 
-void Survey::add_connections(connmgr::RankState& state, bool listed) {
-  constexpr std::array carriers{"none", "tcp", "verbs"};
+void StatusResponder::add_connections(connmgr::RankState& state, bool listed) {
+  const std::array carriers{"none", "tcp",
+                            rank_.settings.values.link == LinkChoice::ofi ? "ofi" : "verbs"};
   for (const auto& [rank, pair] : switchboard_->connector().pairs()) {
     const engine::Peer* peer = engine_.known_peer(rank);
     if (peer == nullptr) continue;

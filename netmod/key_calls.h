@@ -1,18 +1,18 @@
-// Carries the engine's questions to the service threads of ranks that are computing.
+// Carries the engine's key requests to the service threads of ranks that are computing.
 #pragma once
 
 #include "netmod/switchboard.h"
 
 namespace candor {
 
-class Asides {
+class KeyCalls {
  public:
-  Asides(Rank& rank, engine::Engine& engine, Switchboard& switchboard)
+  KeyCalls(Rank& rank, engine::Engine& engine, Switchboard& switchboard)
       : rank_(rank), engine_(engine), switchboard_(switchboard) {}
 
   // False if too many calls are under way. One that fails leaves the question to the stream.
-  bool ask(int peer, const engine::Question& question);
-  void answer(connmgr::Channel& channel, const connmgr::Aside& aside);
+  bool ask(int peer, const engine::KeyRequest& question);
+  void answer(connmgr::Channel& channel, const connmgr::KeyCall& key_call);
 
  private:
   Rank& rank_;

@@ -7,9 +7,9 @@
 
 namespace candor {
 
-class Pulse {
+class ActivityMonitor {
  public:
-  explicit Pulse(const Rank& rank) : rank_(rank) {}
+  explicit ActivityMonitor(const Rank& rank) : rank_(rank) {}
 
   // After each progress call. True now and then, while the rank is waiting.
   bool after_poll(bool progressed) {
@@ -22,29 +22,29 @@ class Pulse {
 
   // On either thread.
   connmgr::Activity activity() const;
-  connmgr::Clock::duration time_in_activity() const;
+  Clock::duration time_in_activity() const;
   const std::string& call() const { return call_; }
   connmgr::Doubt doubt() const { return doubt_; }
   // For how long it has been waiting beyond doubt.
-  connmgr::Clock::duration time_blocked() const;
+  Clock::duration time_blocked() const;
   // For how long it has been polling while nothing moved, at whatever cost.
-  connmgr::Clock::duration time_quiet() const;
+  Clock::duration time_quiet() const;
   // Differs from one wait to the next.
   uint64_t wait_number() const { return waits_; }
 
  private:
   struct Sample {
-    connmgr::Clock::time_point time;
+    Clock::time_point time;
     uint64_t polls = 0;
     uint64_t moves = 0;
     uint64_t local_moves = 0;
     std::thread::id thread;
-    connmgr::Clock::duration thread_cpu{};
+    Clock::duration thread_cpu{};
   };
 
   bool look();
   uint64_t moves() const;
-  void take_sample(connmgr::Clock::time_point now, bool was_away);
+  void take_sample(Clock::time_point now, bool was_away);
   connmgr::Doubt find_doubt(bool thread_changed) const;
 
   const Rank& rank_;
@@ -53,12 +53,12 @@ class Pulse {
   uint64_t moves_ = 0;
   uint64_t waits_ = 0;
   uint64_t naps_ = 0;  // since the last sample
-  connmgr::Clock::time_point last_look_ = connmgr::Clock::now();
+  Clock::time_point last_look_ = Clock::now();
   Sample sample_{last_look_};
   connmgr::Activity activity_ = connmgr::Activity::communicating;
-  connmgr::Clock::time_point since_ = last_look_;
-  connmgr::Clock::time_point last_move_ = last_look_;
-  connmgr::Clock::time_point last_doubt_ = last_look_;
+  Clock::time_point since_ = last_look_;
+  Clock::time_point last_move_ = last_look_;
+  Clock::time_point last_doubt_ = last_look_;
   connmgr::Doubt doubt_ = connmgr::Doubt::none;
   std::string call_;
 };

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "connmgr/rank_state.h"
+#include "connmgr/status/rank_state.h"
 
 namespace candor::connmgr {
 

@@ -1,16 +1,17 @@
 // Answers inquiries about this rank. It needs nothing of the application, which may be computing.
 #pragma once
 
-#include "netmod/pulse.h"
+#include "netmod/status/activity_monitor.h"
 #include "netmod/switchboard.h"
 
 namespace candor {
 
-class Survey {
+class StatusResponder {
  public:
   // `switchboard` is null if the job does not use the network.
-  Survey(const Rank& rank, engine::Engine& engine, const Pulse& pulse, Switchboard* switchboard)
-      : rank_(rank), engine_(engine), pulse_(pulse), switchboard_(switchboard) {}
+  StatusResponder(const Rank& rank, engine::Engine& engine, const ActivityMonitor& monitor,
+                  Switchboard* switchboard)
+      : rank_(rank), engine_(engine), monitor_(monitor), switchboard_(switchboard) {}
 
   void know_card(int rank, const connmgr::Card& card) { cards_[rank] = encode(card); }
   // On the application's thread, while it waits: only there can MPICH's queues be read for sure.
@@ -26,12 +27,12 @@ class Survey {
 
   const Rank& rank_;
   engine::Engine& engine_;
-  const Pulse& pulse_;
+  const ActivityMonitor& monitor_;
   Switchboard* switchboard_;
   std::map<int, std::string> cards_;
   std::vector<candor_pending> local_;
   uint64_t local_wait_number_ = 0;
-  connmgr::Clock::time_point next_free_turn_;
+  Clock::time_point next_free_turn_;
 };
 
 }  // namespace candor

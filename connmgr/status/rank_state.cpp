@@ -1,6 +1,8 @@
-#include "connmgr/rank_state.h"
+#include "connmgr/status/rank_state.h"
 
 #include <fmt/format.h>
+
+#include "diag/text.h"
 
 namespace candor::connmgr {
 
@@ -10,8 +12,7 @@ std::string describe(const Pending& pending) {
   std::string text = pending.role == Role::send      ? "send"
                      : pending.role == Role::receive ? "receive"
                                                      : "unmatched message";
-  if (pending.size != 0)
-    text += fmt::format(" of {} byte{}", pending.size, pending.size == 1 ? "" : "s");
+  if (pending.size != 0) text += " of " + plural(pending.size, "byte");
   text += pending.role == Role::send ? " to " : " from ";
   if (pending.peer >= 0) {
     text += fmt::format("rank {}", pending.peer);

@@ -1,17 +1,16 @@
-#include "netmod/pulse.h"
+#include "netmod/status/activity_monitor.h"
 
 #include <ctime>
 
 #include "diag/counters.h"
-#include "netmod/mpi_call.h"
-#include "netmod/other_threads.h"
+#include "netmod/status/mpi_call.h"
+#include "netmod/status/other_threads.h"
 
 namespace candor {
 namespace {
 
 using namespace std::chrono_literals;
 using connmgr::Activity;
-using connmgr::Clock;
 using connmgr::Doubt;
 
 // The clock is read at every poll only where polls are far apart.
@@ -32,9 +31,9 @@ Clock::duration thread_cpu() {
 
 }  // namespace
 
-uint64_t Pulse::moves() const { return moves_ + counters.messages_sent; }
+uint64_t ActivityMonitor::moves() const { return moves_ + counters.messages_sent; }
 
-bool Pulse::look() {
+bool ActivityMonitor::look() {
   const auto now = Clock::now();
   const auto absence = now - std::exchange(last_look_, now);
   next_look_ = polls_ + (absence > slow_look ? 1 : polls_per_look);
@@ -42,7 +41,7 @@ bool Pulse::look() {
   return activity_ == Activity::waiting && moves() == sample_.moves;
 }
 
-bool Pulse::nap_if_blocked() {
+bool ActivityMonitor::nap_if_blocked() {
   if (activity_ != Activity::waiting || doubt_ != Doubt::none || moves() != sample_.moves ||
       rank_.host.local_moves() != sample_.local_moves) {
     return false;
@@ -52,7 +51,7 @@ bool Pulse::nap_if_blocked() {
   return true;
 }
 
-void Pulse::take_sample(Clock::time_point now, bool was_away) {
+void ActivityMonitor::take_sample(Clock::time_point now, bool was_away) {
   const Sample last = std::exchange(sample_, {now, polls_, moves(), rank_.host.local_moves(),
                                               std::this_thread::get_id(), thread_cpu()});
   const bool thread_changed = sample_.thread != last.thread;
@@ -74,30 +73,30 @@ void Pulse::take_sample(Clock::time_point now, bool was_away) {
   ++waits_;
 }
 
-Doubt Pulse::find_doubt(bool thread_changed) const {
+Doubt ActivityMonitor::find_doubt(bool thread_changed) const {
   if (thread_changed || (rank_.threads_call_at_once && other_threads_may_act())) {
     return Doubt::other_threads;
   }
   return is_blocking_call(call_) ? Doubt::none : Doubt::only_polls;
 }
 
-Activity Pulse::activity() const {
+Activity ActivityMonitor::activity() const {
   if (Clock::now() - last_look_ > longest_absence) return Activity::computing;
   return moves() != sample_.moves ? Activity::communicating : activity_;
 }
 
-Clock::duration Pulse::time_in_activity() const {
+Clock::duration ActivityMonitor::time_in_activity() const {
   const auto now = Clock::now();
   if (now - last_look_ > longest_absence) return now - last_look_;
   return activity() == activity_ ? now - since_ : Clock::duration();
 }
 
 // These two count only up to the last sample, since shared memory may have moved after it.
-Clock::duration Pulse::time_blocked() const {
+Clock::duration ActivityMonitor::time_blocked() const {
   return activity() == Activity::waiting ? sample_.time - last_doubt_ : Clock::duration();
 }
 
-Clock::duration Pulse::time_quiet() const {
+Clock::duration ActivityMonitor::time_quiet() const {
   return moves() == sample_.moves ? sample_.time - last_move_ : Clock::duration();
 }
 

@@ -67,7 +67,7 @@ void Engine::fail_operations(Peer& peer, const candor_error& error) {
   receiver_.fail_receives(peer, misses(peer));
   accessor_.fail_accesses(peer);
   packer_.end_progress();
-  if (peer.one_sided && misses(peer)) surroundings_.fail_progress(error);
+  if (peer.one_sided && misses(peer)) owner_.fail_progress(error);
 }
 
 }  // namespace candor::engine

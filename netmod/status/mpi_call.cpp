@@ -1,4 +1,4 @@
-#include "netmod/mpi_call.h"
+#include "netmod/status/mpi_call.h"
 
 #include <dlfcn.h>
 #include <unwind.h>

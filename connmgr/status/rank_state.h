@@ -50,7 +50,7 @@ struct Pending {
 
 struct ConnectionState {
   int peer = 0;
-  std::string carrier;  // "verbs", "tcp", "none" or "failed"
+  std::string carrier;  // "verbs", "ofi", "tcp", "none" or "failed"
   bool shaking_hands = false;
   uint32_t epoch = 0;
   uint64_t sent = 0;
@@ -62,7 +62,6 @@ struct ConnectionState {
 struct RankState {
   int rank = 0;
   int ranks = 0;
-  std::string job;
   std::string host;
   Process process;
   Activity activity = Activity::computing;

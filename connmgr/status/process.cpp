@@ -1,18 +1,13 @@
-#include "connmgr/process.h"
+#include "connmgr/status/process.h"
 
 #include <fmt/format.h>
 
-#include <fstream>
+#include "diag/system_facts.h"
 
 namespace candor::connmgr {
 
 std::string process_field(int pid, const std::string& name) {
-  const std::string label = name + ":\t";
-  std::ifstream status(fmt::format("/proc/{}/status", pid));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(label)) return line.substr(label.size());
-  }
-  return "";
+  return kernel_value(fmt::format("/proc/{}/status", pid), name + ":");
 }
 
 Process look_up_process(int pid) {
