@@ -14,12 +14,14 @@ namespace {
 Transport& from_handle(candor_transport* handle) { return *reinterpret_cast<Transport*>(handle); }
 
 void (*abort_job)(const char* why);
+std::vector<std::byte> memory_to_abort_with;
 
 // Half of a message may be on the wire, so going on could deliver wrong bytes.
 template <typename Work>
 auto contain(Work work) noexcept try {
   return work();
 } catch (const std::exception& error) {
+  std::vector<std::byte>().swap(memory_to_abort_with);
   abort_job(candor::print_report_of(error));
   std::_Exit(EXIT_FAILURE);
 }
@@ -43,6 +45,7 @@ const char* candor_open(const candor_job* job, const candor_host* host, char car
                         candor_transport** transport) {
   abort_job = host->abort_job;
   return contain([&]() -> const char* {
+    memory_to_abort_with.reserve(size_t{64} << 10);
     auto opened = std::make_unique<Transport>(*job, *host,
                                               candor::load_settings(candor::site_file(), environ));
     std::string text;
