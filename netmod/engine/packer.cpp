@@ -62,8 +62,8 @@ bool Packer::goes_alone(const Peer& peer, size_t size) const {
          (size > peer.thresholds.batch / 2 || peer.burst_epoch != epoch_ || !continues_burst(peer));
 }
 
-void Packer::sent_alone(Peer& peer) {
-  peer.flushed_at = peer.outbox.end();
+void Packer::send_alone(Peer& peer) {
+  flush(peer);
   peer.burst_epoch = epoch_;
   peer.burst_length = 1;
   peer.last_post = Clock::now();

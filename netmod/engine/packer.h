@@ -26,7 +26,7 @@ class Packer {
 
   // Whether a large message is better sent from where it is than copied among others.
   bool goes_alone(const Peer& peer, size_t size) const;
-  void sent_alone(Peer& peer);
+  void send_alone(Peer& peer);
 
   // For what somebody is waiting on. Inside a progress call, that means at its end.
   void flush_soon(Peer& peer) { in_progress_ ? enlist(peer) : flush(peer); }

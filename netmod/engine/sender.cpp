@@ -7,13 +7,9 @@ namespace candor::engine {
 
 static_assert(CANDOR_LEAST_IN_BLOCKS > link::large_buffer, "no link may copy such a message");
 
-void Sender::send_past_outbox(Peer& peer, const Eager& body, Bytes payload) {
+void Sender::send_before_copying(Peer& peer, const Eager& body, Bytes payload) {
   write_padded_head(peer.outbox, body, 0, payload.size());
-  const Bytes rest = payload.subspan(peer.connection->send_past_outbox(payload));
-  packer_.sent_alone(peer);
-  if (rest.empty()) return;
-  copy_bytes(rest, peer.outbox.append(rest.size()));
-  packer_.flush(peer);
+  peer.outbox.send_then_copy(payload, [&] { packer_.send_alone(peer); });
 }
 
 candor_operation* Sender::send_unusual(Peer& peer, const candor_message& message) {

@@ -44,7 +44,7 @@ class Sender {
     const Eager body{{message.envelope, message.marks}};
     const Bytes payload = bytes_at(message.data, message.size);
     if (payload.size() >= peer.thresholds.bypass && packer_.goes_alone(peer, payload.size())) {
-      send_past_outbox(peer, body, payload);
+      send_before_copying(peer, body, payload);
       return nullptr;
     }
     write_record(peer.outbox, body, 0, payload);
@@ -115,7 +115,7 @@ class Sender {
     return true;
   }
 
-  void send_past_outbox(Peer& peer, const Eager& body, Bytes payload);
+  void send_before_copying(Peer& peer, const Eager& body, Bytes payload);
   candor_operation* send_unusual(Peer& peer, const candor_message& message);
   candor_operation* promise_flush(Peer& peer, const candor_message& message);
   Outgoing& track(Peer& peer, const void* data, size_t size,

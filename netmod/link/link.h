@@ -62,7 +62,7 @@ constexpr size_t longest_eager = size_t{1} << 20;  // on any link
 struct Thresholds {
   size_t copy;            // payloads up to this size are copied, and their sends finish at once
   size_t eager;           // up to this size they go without waiting for a matching receive
-  size_t bypass;          // from this size, Connection::send_past_outbox() is cheaper than a copy
+  size_t bypass;          // from this size, a message that goes alone is sent before it is copied
   size_t batch;           // packed messages leave when they reach this size
   unsigned unpacked = 1;  // how many of a burst go singly, if posts turn out to be cheap
 };
@@ -115,9 +115,6 @@ class Connection {
 
   // Sends what it can without waiting. True if that was everything, or if it has broken.
   virtual bool flush() = 0;
-  // Sends the outbox, which holds no loan, and then as much of `bytes` as can be forgotten at once.
-  // Returns how much that was.
-  virtual size_t send_past_outbox(Bytes /*bytes*/) { return 0; }
   // Whether all that was flushed would arrive even if this process ended now.
   virtual bool settled() = 0;
   // Makes it break, in time, if the peer's host no longer answers.

@@ -33,7 +33,7 @@ FramePool& OfiConnection::staging() { return link_.buffers_->sends; }
 Thresholds OfiConnection::thresholds() const {
   return {.copy = frame_size,
           .eager = frame_size,
-          .bypass = SIZE_MAX,
+          .bypass = size_t{8} << 10,
           .batch = frame_size - 1024,
           .unpacked = 16};
 }

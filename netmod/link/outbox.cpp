@@ -21,6 +21,7 @@ void Outbox::lend(Blocks bytes, void* owner) {
 }
 
 Outbox::Piece Outbox::piece_at(uint64_t position) const {
+  if (position >= start_of_uncopied()) return {uncopied_.last(end_ - position)};
   // Copied bytes fill the gaps between loans; `copied` is the one at stream position `from`.
   const std::byte* copied = storage_.bytes.get() + head_;
   uint64_t from = released_;
@@ -33,7 +34,7 @@ Outbox::Piece Outbox::piece_at(uint64_t position) const {
     if (loan.spoiled) return {Bytes(zeros).first(std::min(zeros.size(), from - position)), true};
     return {loan.bytes.after(position - loan.position), true};
   }
-  return {Bytes(copied + (position - from), end_ - position)};
+  return {Bytes(copied + (position - from), start_of_uncopied() - position)};
 }
 
 void* Outbox::spoil(uint64_t position) {
@@ -65,7 +66,9 @@ void* Outbox::release_next(uint64_t position) {
     loans_.pop_front();
     return owner;
   }
-  head_ += position - released_;
+  const uint64_t end_of_copied = std::min(position, start_of_uncopied());
+  head_ += end_of_copied - released_;
+  uncopied_ = uncopied_.subspan(position - end_of_copied);
   released_ = position;
   if (head_ == tail_) {
     head_ = tail_ = 0;

@@ -41,19 +41,28 @@ class Outbox {
     return storage_.bytes.get() + std::exchange(tail_, tail_ + size);
   }
 
+  // Appends `bytes`, which `send` can take from where they are. Only what is not released by then
+  // is copied, and that while the rest is on its way. `send` must append nothing.
+  template <typename Send>
+  void send_then_copy(Bytes bytes, Send send) {
+    uncopied_ = bytes;
+    end_ += bytes.size();
+    send();
+    const Bytes rest = std::exchange(uncopied_, {});
+    end_ -= rest.size();
+    copy_bytes(rest, append(rest.size()));
+  }
+
   // Appends `bytes`, which must not be empty, and a Seal.
   void lend(Blocks bytes, void* owner);
 
-  // From `position` to the end of its loan, or else to the next loan. It is empty at end().
+  // From `position` to where the bytes are next in another place. It is empty at end().
   Piece piece_at(uint64_t position) const;
 
   // Replaces the loan at `position`, whose memory has gone, with zeros. Returns its owner.
   void* spoil(uint64_t position);
 
   void mark_sent(size_t size) { sent_ += size; }
-
-  // Counts bytes that were sent without being appended, when nothing is kept.
-  void skip(size_t size) { end_ = sent_ = released_ += size; }
 
   // Forgets the bytes before `position`, and calls `returned` with each finished loan's owner.
   template <typename Returned>
@@ -74,6 +83,7 @@ class Outbox {
 
   void* release_next(uint64_t position);
   void make_room(size_t size);
+  uint64_t start_of_uncopied() const { return end_ - uncopied_.size(); }
 
   Spares& spares_;
   Storage storage_;
@@ -83,6 +93,7 @@ class Outbox {
   uint64_t sent_ = 0;
   uint64_t end_ = 0;
   std::list<Loan> loans_;
+  Bytes uncopied_;  // the last bytes, during send_then_copy()
 };
 
 }  // namespace candor::link

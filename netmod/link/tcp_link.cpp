@@ -85,19 +85,6 @@ bool TcpConnection::flush() {
   return true;
 }
 
-// An error is left for flush() to meet again.
-size_t TcpConnection::send_past_outbox(Bytes bytes) {
-  Outbox& outbox = stream_.outbox;
-  const Bytes head = outbox.piece_at(outbox.sent()).bytes.run();
-  std::array parts{part_of(head), part_of(bytes)};
-  const size_t sent = std::max<ssize_t>(live_ ? send_parts(socket_.get(), parts) : 0, 0);
-  outbox.mark_sent(std::min(sent, head.size()));
-  stream_.release(outbox.sent());
-  if (sent <= head.size()) return 0;
-  outbox.skip(sent - head.size());
-  return sent - head.size();
-}
-
 // Closing a socket that has unread data resets it, and drops whatever it has not yet sent.
 bool TcpConnection::settled() {
   int queued = 0;

@@ -14,7 +14,6 @@ class TcpConnection final : public Connection {
 
   Thresholds thresholds() const override;
   bool flush() override;
-  size_t send_past_outbox(Bytes bytes) override;
   bool settled() override;
   void challenge() override;
   bool take_rest() override;

@@ -17,7 +17,7 @@ class VerbsConnection final : public Connection, public connmgr::RdmaEnd, privat
  public:
   static constexpr Thresholds limits{.copy = size_t{32} << 10,
                                      .eager = size_t{32} << 10,
-                                     .bypass = SIZE_MAX,
+                                     .bypass = size_t{8} << 10,
                                      .batch = frame_size - 1024,
                                      .unpacked = 16};
 

@@ -41,7 +41,9 @@ TEST_P(Conformance, KeepsBytesThatBypassTheOutboxInOrder) {
   for (size_t at = 0; at < sent.size(); at += 50'000) {
     a.write(Bytes(sent).subspan(at, 24));
     const Bytes payload = Bytes(sent).subspan(at + 24, 50'000 - 24);
-    a.write(payload.subspan(a.connection->send_past_outbox(payload)));
+    Buffer reused(payload.begin(), payload.end());
+    a.outbox.send_then_copy(reused, [&] { a.connection->flush(); });
+    std::ranges::fill(reused, std::byte{0});
   }
   ASSERT_TRUE(run_until([&] { return b.received == sent.size(); }));
   EXPECT_TRUE(b.arrived == sent);

@@ -34,9 +34,21 @@ class Stream : public testing::Test {
   void write(size_t size, bool lend) {
     Payload& payload = payloads.emplace_back(size);
     std::ranges::generate(payload, [this] { return std::byte(random()); });
+    if (!lend && random() % 2 == 0) return send_then_copy(payload);
     lend ? lend_record(outbox, Data{}, payload, &payload)
          : write_record(outbox, Data{}, 0, payload);
     if (lend) lent.push_back(&payload);
+  }
+
+  // From a buffer that is gone afterwards.
+  void send_then_copy(const Payload& payload) {
+    Payload passing = payload;
+    write_padded_head(outbox, Data{}, 0, passing.size());
+    outbox.send_then_copy(passing, [this] {
+      for (unsigned turns = random() % 6; turns > 0; --turns) transmit(random() % 3000, false);
+      if (random() % 2 == 0) acknowledge(received);
+    });
+    std::ranges::fill(passing, std::byte{0});
   }
 
   // Takes bytes from the outbox; the inbox gets them unless they are `lost`.
