@@ -58,8 +58,9 @@ void Packer::wrote_ahead(Peer& peer) {
 }
 
 bool Packer::goes_alone(const Peer& peer, size_t size) const {
+  const bool saves_a_copy = size > peer.thresholds.batch / 2 && !peer.thresholds.copies_anyway;
   return !peer.is_linked() &&
-         (size > peer.thresholds.batch / 2 || peer.burst_epoch != epoch_ || !continues_burst(peer));
+         (saves_a_copy || peer.burst_epoch != epoch_ || !continues_burst(peer));
 }
 
 void Packer::send_alone(Peer& peer) {

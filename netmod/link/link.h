@@ -60,11 +60,12 @@ class Stream {
 constexpr size_t longest_eager = size_t{1} << 20;  // on any link
 
 struct Thresholds {
-  size_t copy;            // payloads up to this size are copied, and their sends finish at once
-  size_t eager;           // up to this size they go without waiting for a matching receive
-  size_t bypass;          // from this size, a message that goes alone is sent before it is copied
-  size_t batch;           // packed messages leave when they reach this size
-  unsigned unpacked = 1;  // how many of a burst go singly, if posts turn out to be cheap
+  size_t copy;    // payloads up to this size are copied, and their sends finish at once
+  size_t eager;   // up to this size they go without waiting for a matching receive
+  size_t bypass;  // from this size, a message that goes alone is sent before it is copied
+  bool copies_anyway = false;  // for replay, so in a burst nothing is gained by sending first
+  size_t batch;                // packed messages leave when they reach this size
+  unsigned unpacked = 1;       // how many of a burst go singly, if posts turn out to be cheap
 };
 
 struct Transfer {

@@ -18,6 +18,7 @@ class VerbsConnection final : public Connection, public connmgr::RdmaEnd, privat
   static constexpr Thresholds limits{.copy = size_t{32} << 10,
                                      .eager = size_t{32} << 10,
                                      .bypass = size_t{8} << 10,
+                                     .copies_anyway = true,
                                      .batch = frame_size - 1024,
                                      .unpacked = 16};
 

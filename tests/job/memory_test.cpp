@@ -1,4 +1,4 @@
-#include "tests/job/job.h"
+#include "tests/job/simulated.h"
 
 namespace candor {
 namespace {
@@ -78,6 +78,20 @@ TEST(GuestMemory, NothingIsCachedWhereAForkWouldWithholdIt) {
 
 TEST(GuestMemory, ReadOnlyFileBackedAndUnpinnableBuffersWork) {
   EXPECT_TRUE(passed(on_verbs({{"unusual_buffers"}})));
+}
+
+// Unlike Soft-RoCE, adapters pin their queues too.
+TEST(SimulatedMemlock, HasRoomForTheQueuesOfManyPeers) {
+  Job job{{"all_to_all", "100000"}, 16, {}, memlock("2097152")};
+  const Simulation outcome = simulate("infiniband", job);
+  EXPECT_TRUE(outcome.succeeded) << outcome;
+  EXPECT_GT(outcome.counted.at("read_bytes"), 0);
+  EXPECT_EQ(outcome.lines("over TCP").size(), 0) << outcome;
+
+  job.wrapper = memlock("65536");
+  const Simulation starved = simulate("infiniband", job);
+  EXPECT_TRUE(passed_on_tcp(starved, {"warning[memlock-low]"}));
+  EXPECT_THAT(starved.output, HasSubstr("ibv_create_cq"));
 }
 
 using Neighbours = OnLink;

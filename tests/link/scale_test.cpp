@@ -30,6 +30,16 @@ class SimulatedScale : public LinkTest {
   SimulatedScale() : LinkTest("verbs") {}
 };
 
+TEST_F(SimulatedScale, AbandonedHandshakesCostNoSharedBuffer) {
+  const auto path = connmgr::choose_paths(*right.rdma->ports(), *left.rdma->ports()).paths.at(0);
+  for (int handshake = 0; handshake < 200; ++handshake) {
+    const auto end = right.rdma->open(right.add_stream(), path).value();
+    ASSERT_TRUE(end->connect(end->endpoint()));
+  }
+  a.write(random_bytes(100, 1));
+  EXPECT_TRUE(run_until([&] { return b.received == 100; }));
+}
+
 TEST_F(SimulatedScale, AnIncastOfAThousandAndItsAnswersOverrunNoQueue) {
   constexpr size_t senders = 1000;
   constexpr size_t size = 100'000;

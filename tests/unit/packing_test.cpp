@@ -11,7 +11,9 @@ namespace candor::link {
 namespace {
 
 struct Drain final : Connection {
-  Thresholds thresholds() const override { return {4096, 4096, SIZE_MAX, 8192}; }
+  Thresholds thresholds() const override {
+    return {.copy = 4096, .eager = 4096, .bypass = 2048, .batch = 8192};
+  }
   bool flush() override {
     if (is_full) return false;
     stream->outbox.mark_sent(stream->outbox.unsent());

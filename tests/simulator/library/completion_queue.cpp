@@ -18,7 +18,9 @@ void give_way_if_crowded() {
 CompletionQueue::CompletionQueue(Context& owner, int depth, void* user_data, Channel* events)
     : ibv_cq{.context = &owner, .channel = events, .cq_context = user_data, .cqe = depth},
       channel_(events),
-      holding_(owner, Resource::completion_queues) {
+      holding_(owner, Resource::completion_queues),
+      locked_(
+          LockedPages::for_queue(std::clamp(depth, 0, owner.adapter().limits.max_cqe) + 1, 64)) {
   require(depth >= 1 && depth <= owner.adapter().limits.max_cqe);
   state_ = share<CompletionState>(owner.endpoint, this, static_cast<size_t>(depth));
 }

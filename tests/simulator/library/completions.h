@@ -6,6 +6,7 @@
 
 #include "tests/simulator/library/context.h"
 #include "tests/simulator/library/memory.h"
+#include "tests/simulator/library/pages.h"
 
 namespace simulator {
 
@@ -67,6 +68,7 @@ class CompletionQueue : public ibv_cq, public Used {
  private:
   Use channel_;
   Holding holding_;
+  LockedPages locked_;
   Shared<CompletionState> state_;
 };
 

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <fstream>
 #include <numeric>
 
@@ -20,7 +21,7 @@ namespace {
 
 constexpr unsigned pin_slots = 1 << 14;  // io_uring's limit
 const size_t page_bytes = getpagesize();
-std::atomic<uint64_t> pages_registered = 0;  // overlaps count twice, as in the kernel
+std::atomic<uint64_t> pages_locked = 0;  // overlaps count twice, as in the kernel
 
 // CAP_IPC_LOCK counts only in the first user namespace, which maps every id.
 bool is_exempt_from_memlock() {
@@ -37,7 +38,7 @@ void check_memlock(uint64_t more_pages) {
   rlimit limit{};
   if (exempt || getrlimit(RLIMIT_MEMLOCK, &limit) != 0) return;
   require(limit.rlim_cur != 0, EPERM);
-  require(pages_registered + more_pages <= limit.rlim_cur / page_bytes, ENOMEM);
+  require(pages_locked + more_pages <= limit.rlim_cur / page_bytes, ENOMEM);
 }
 
 // Frame numbers read as 0 for an absent page, and without CAP_SYS_ADMIN.
@@ -92,25 +93,33 @@ void PinTable::unpin(int slot) {
   free_slots_.push_back(slot);
 }
 
+LockedPages::LockedPages(uint64_t count) : count_(count) {
+  check_memlock(count);
+  pages_locked += count;
+}
+
+LockedPages::~LockedPages() { pages_locked -= count_; }
+
+LockedPages LockedPages::for_queue(size_t entries, size_t entry_bytes) {
+  return LockedPages((std::bit_ceil(entries * entry_bytes) + page_bytes - 1) / page_bytes);
+}
+
 PinnedPages::PinnedPages(PinTable& table, void* address, size_t length, bool writable)
-    : table_(table) {
+    : table_(table), locked_(Pages(reinterpret_cast<uintptr_t>(address), length).count) {
   const Pages pages(reinterpret_cast<uintptr_t>(address), length);
-  count_ = pages.count;
-  check_memlock(count_);
-  require(madvise(reinterpret_cast<void*>(pages.first * page_bytes), count_ * page_bytes,
+  require(madvise(reinterpret_cast<void*>(pages.first * page_bytes), pages.count * page_bytes,
                   writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) == 0,
           EFAULT);
-  Shared<uint64_t> frames = share_array<uint64_t>(count_);
-  pages_registered += count_;
+  Shared<uint64_t> frames = share_array<uint64_t>(pages.count);
   slot_ = table_.pin(address, length);
-  if (slot_ >= 0 && read_frames(getpid(), pages.first, {frames.get(), count_}) && *frames != 0) {
+  if (slot_ >= 0 && read_frames(getpid(), pages.first, {frames.get(), pages.count}) &&
+      *frames != 0) {
     frames_ = std::move(frames);
   }
 }
 
 PinnedPages::~PinnedPages() {
   if (slot_ >= 0) table_.unpin(slot_);
-  pages_registered -= count_;
 }
 
 bool frames_differ(pid_t process, Pages pages, const uint64_t* frames) {

@@ -34,6 +34,20 @@ class PinTable {
   std::vector<int> free_slots_;
 };
 
+// Counts against the process's limit on locked memory, and throws as the kernel would refuse.
+class LockedPages {
+ public:
+  explicit LockedPages(uint64_t count);
+  LockedPages(const LockedPages&) = delete;
+  ~LockedPages();
+
+  // mlx4 and mlx5 pin a queue's entries, rounded up to a power of two.
+  static LockedPages for_queue(size_t entries, size_t entry_bytes);
+
+ private:
+  uint64_t count_;
+};
+
 // Throws as the kernel refuses: for memlock, and for memory that is absent or read-only.
 class PinnedPages {
  public:
@@ -46,7 +60,7 @@ class PinnedPages {
 
  private:
   PinTable& table_;
-  uint64_t count_;
+  LockedPages locked_;
   int slot_ = -1;
   Shared<uint64_t> frames_;
 };

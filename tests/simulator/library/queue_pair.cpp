@@ -35,6 +35,11 @@ ibv_qp checked(Context& owner, Domain& domain, const ibv_qp_init_attr& wanted) {
           .qp_type = wanted.qp_type};
 }
 
+// On mlx5: two segments and a length, and then the inline bytes, in blocks of 64.
+size_t request_bytes(const ibv_qp_cap& sizes) {
+  return (36 + sizes.max_inline_data + 63) / 64 * 64;
+}
+
 template <typename Request>
 int post_to(ibv_qp* pair, Request* requests, Request** refused) {
   Context& owner = context_of(pair->context);
@@ -53,6 +58,7 @@ QueuePair::QueuePair(Context& owner, Domain& domain, const ibv_qp_init_attr& wan
       uses_{Use(&domain), Use(queue_of(send_cq)), Use(queue_of(recv_cq)),
             Use(static_cast<SharedReceiveQueue*>(srq))},
       holding_(owner, Resource::queue_pairs),
+      locked_(LockedPages::for_queue(wanted.cap.max_send_wr, request_bytes(wanted.cap))),
       own_receives_(srq != nullptr ? nullptr
                                    : share<Receives>(pd, nullptr, wanted.cap.max_recv_wr,
                                                      wanted.cap.max_recv_sge)),
@@ -70,6 +76,9 @@ QueuePair::~QueuePair() {
   const std::lock_guard guard(shared_->owner.mutex);
   --pairs_in_process;
   fabric().queue_pairs.remove(qp_num);
+  // A message can take a shared receive up to the last moment, and its completion is withdrawn.
+  const bool is_open = shared_->state == IBV_QPS_RTR || shared_->state == IBV_QPS_RTS;
+  if (srq != nullptr && is_open && receives().next() != nullptr) receives().consume(shared_->owner);
   discard_work();
   context_of(context).forget_events(shared_->handle);
 }

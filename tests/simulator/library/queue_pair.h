@@ -1,6 +1,7 @@
 // Queue pairs, reliably connected or for datagrams.
 #pragma once
 
+#include "tests/simulator/library/pages.h"
 #include "tests/simulator/library/send_queue.h"
 
 namespace simulator {
@@ -22,6 +23,7 @@ class QueuePair : public ibv_qp {
   ibv_qp_init_attr created_;
   std::array<Use, 4> uses_;
   Holding holding_;
+  LockedPages locked_;
   Shared<Receives> own_receives_;
   Shared<PairState> shared_;
   SendQueue sends_;

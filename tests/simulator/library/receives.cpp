@@ -22,7 +22,10 @@ void Receives::consume(Endpoint& owner) {
 
 SharedReceiveQueue::SharedReceiveQueue(Context& owner, Domain& domain,
                                        const ibv_srq_init_attr& wanted)
-    : ibv_srq{&owner, wanted.srq_context, &domain}, sizes(wanted.attr), domain_(&domain) {
+    : ibv_srq{&owner, wanted.srq_context, &domain},
+      sizes(wanted.attr),
+      domain_(&domain),
+      locked_(LockedPages::for_queue(wanted.attr.max_wr + 1, 32)) {
   const ibv_device_attr& limits = owner.adapter().limits;
   require(limits.max_srq > 0, EOPNOTSUPP);
   require(sizes.max_wr >= 1 && std::cmp_less_equal(sizes.max_wr, limits.max_srq_wr) &&

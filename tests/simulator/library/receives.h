@@ -3,6 +3,7 @@
 
 #include "tests/simulator/library/context.h"
 #include "tests/simulator/library/memory.h"
+#include "tests/simulator/library/pages.h"
 
 namespace simulator {
 
@@ -46,6 +47,7 @@ class SharedReceiveQueue : public ibv_srq, public Used {
 
  private:
   Use domain_;
+  LockedPages locked_;
 };
 
 int post_shared_receives(ibv_srq* queue, ibv_recv_wr* requests, ibv_recv_wr** refused);
