@@ -27,8 +27,6 @@ find_package(tl-expected REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(CANDOR_VERSION="${PROJECT_VERSION}")

@@ -51,7 +51,9 @@ const candor_host host{
 struct Wire final : link::Connection, link::Link {
   Wire(Peer& to, Bytes input) : peer(to), unread(input) {}
 
-  link::Thresholds thresholds() const override { return {64, 128, SIZE_MAX, 1000}; }
+  link::Thresholds thresholds() const override {
+    return {.copy = 64, .eager = 128, .bypass = SIZE_MAX, .batch = 1000};
+  }
   bool flush() override {
     link::Outbox& outbox = peer.outbox;
     while (outbox.unsent() != 0) {
