@@ -1,4 +1,6 @@
 // candor explain: the catalogue's page for a code or a message, or a saved report.
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 
 #include "cli/explain/lookup.h"

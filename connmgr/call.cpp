@@ -1,6 +1,6 @@
 #include "connmgr/call.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "connmgr/local_socket.h"
 #include "connmgr/socket.h"

@@ -1,7 +1,7 @@
 #include "connmgr/hardware.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwloc.h>
 #include <hwloc/linux.h>
 #include <sched.h>

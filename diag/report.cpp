@@ -1,6 +1,6 @@
 #include "diag/report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <tuple>

@@ -1,5 +1,7 @@
 #include "cli/bench/cases.h"
 
+#include <fmt/ranges.h>
+
 #include <fnmatch.h>
 
 #include <algorithm>

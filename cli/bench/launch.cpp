@@ -1,6 +1,8 @@
 #include "cli/bench/launch.h"
 #include "diag/system_facts.h"
 
+#include <fmt/ranges.h>
+
 #include <cstdlib>
 
 namespace candor::cli::bench {

@@ -1,5 +1,7 @@
 #include "cli/bench/plot.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 

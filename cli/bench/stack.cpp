@@ -1,6 +1,6 @@
 #include "cli/bench/stack.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <optional>

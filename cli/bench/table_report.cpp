@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "cli/bench/comparison.h"
 #include "cli/bench/report.h"
 #include "cli/bench/statistics.h"

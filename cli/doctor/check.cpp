@@ -1,5 +1,7 @@
 #include "cli/doctor/check.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 

@@ -1,5 +1,7 @@
 #include "cli/explain/pages.h"
 
+#include <fmt/ranges.h>
+
 #include "cli/columns.h"
 #include "diag/json_text.h"
 #include "diag/other_messages.h"

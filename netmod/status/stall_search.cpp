@@ -1,6 +1,6 @@
 #include "netmod/status/stall_search.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

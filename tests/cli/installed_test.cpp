@@ -1,4 +1,6 @@
 // The installed command, with Candor's real MPI and the distribution's.
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/bench/cases.h"

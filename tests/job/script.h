@@ -1,7 +1,7 @@
 // Jobs whose ranks follow a script; tests/mpi/waits.cpp lists the steps.
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/job/simulated.h"
 

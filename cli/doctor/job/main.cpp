@@ -1,4 +1,6 @@
 // The MPI program that `candor doctor` becomes under a launcher.
+#include <fmt/ranges.h>
+
 #include <mpi.h>
 #include <unistd.h>
 

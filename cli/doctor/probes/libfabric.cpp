@@ -1,4 +1,6 @@
 // The providers that libfabric offers here, which show fabrics that have no plain verbs.
+#include <fmt/ranges.h>
+
 #include <dlfcn.h>
 #include <rdma/fabric.h>
 

@@ -1,4 +1,6 @@
 // Every port as it is, and those that a job would use, with their addresses.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "cli/doctor/probes/probe.h"
