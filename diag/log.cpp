@@ -31,9 +31,8 @@ void Log::print(const Report& report) const {
   write_whole((shown ? "" : text) + render_field("saved:", outcome));
 }
 
-void Log::line(std::string_view level, fmt::string_view format, fmt::format_args args) const {
-  write_whole(fmt::format("candor: {}: rank {}: {}\n", level, rank_,
-                          printable(fmt::vformat(format, args))));
+void Log::line(std::string_view level, std::string_view text) const {
+  write_whole(fmt::format("candor: {}: rank {}: {}\n", level, rank_, printable(text)));
 }
 
 }  // namespace candor

@@ -14,12 +14,14 @@ class Log {
 
   template <typename... Args>
   void info(fmt::format_string<Args...> format, Args&&... args) const {
-    if (settings_.log >= LogLevel::info) line("info", format, fmt::make_format_args(args...));
+    if (settings_.log >= LogLevel::info)
+      line("info", fmt::format(format, std::forward<Args>(args)...));
   }
 
   template <typename... Args>
   void trace(fmt::format_string<Args...> format, Args&&... args) const {
-    if (settings_.log >= LogLevel::trace) line("trace", format, fmt::make_format_args(args...));
+    if (settings_.log >= LogLevel::trace)
+      line("trace", fmt::format(format, std::forward<Args>(args)...));
   }
 
   // Errors cannot be silenced. A quiet log still saves warnings; a muted one is dropped.
@@ -28,7 +30,7 @@ class Log {
   void print(const Report& report) const;
 
  private:
-  void line(std::string_view level, fmt::string_view format, fmt::format_args args) const;
+  void line(std::string_view level, std::string_view text) const;
 
   const Settings& settings_;
   int rank_;
