@@ -16,19 +16,10 @@ using Values = std::array<uint64_t, 4>;
 
 void append(fmt::string_view format, const Values& values);
 
-// A literal, checked as fmt would check it.
-template <typename... Numbers>
-struct Format {
-  consteval Format(const char* literal) : text(literal) {  // NOLINT(google-explicit-constructor)
-    [[maybe_unused]] const fmt::format_string<Numbers...> checked(literal);
-  }
-  const char* text;
-};
-
-// Costs a few stores, since the text is made only if the ring is read.
+// Costs a few stores, since the text is made only if the ring is read. `format` is a literal.
 template <std::integral... Numbers>
-void note(std::type_identity_t<Format<Numbers...>> format, Numbers... numbers) {
-  append(format.text, {static_cast<uint64_t>(numbers)...});
+void note(const char* format, Numbers... numbers) {
+  append(format, {static_cast<uint64_t>(numbers)...});
 }
 
 struct Event {

@@ -62,9 +62,11 @@ Result<> Transport::open_parts() {
         if (!std::holds_alternative<connmgr::Hello>(first)) on_call(std::move(channel), first);
       },
       cannot_listen);
-  connmgr::listen_locally(connmgr::local_name(rank_.job, rank_.self.rank))
-      .and_then([this](Descriptor socket) { return local_listener_->start(std::move(socket)); })
-      .map_error(cannot_listen);
+  const auto listening = connmgr::listen_locally(connmgr::local_name(rank_.job, rank_.self.rank))
+                             .and_then([this](Descriptor socket) {
+                               return local_listener_->start(std::move(socket));
+                             });
+  if (!listening) cannot_listen(listening.error());
   return {};
 }
 

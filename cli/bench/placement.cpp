@@ -27,7 +27,8 @@ Result<Words> parse_hosts(const std::string& list) {
 Result<Words> parse_launcher(const std::string& command) {
   auto words = split_command(command);
   if (!words) return fail("--launcher: {}", words.error());
-  if (words->empty()) return fail("--launcher is empty; give a command such as 'srun -N2 -n2'");
+  if (words->empty())
+    return fail("--launcher is empty; give a command such as 'srun --mpi=pmi2 -N2 -n2'");
   return words;
 }
 

@@ -29,7 +29,7 @@ bool sleeps_until_woken(const fs::path& thread) {
 }  // namespace
 
 bool other_threads_may_act() {
-  const std::string self = std::to_string(gettid());
+  const std::string self = std::to_string(syscall(SYS_gettid));  // glibc 2.28 has no wrapper
   std::error_code error;
   for (fs::directory_iterator thread("/proc/self/task", error);
        !error && thread != fs::directory_iterator(); thread.increment(error)) {

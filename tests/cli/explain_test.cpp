@@ -39,6 +39,7 @@ TEST_F(Explain, ListsEveryCodeAndSaysWhoMustAct) {
 TEST_F(Explain, FindsTheFaultBehindAnotherLibrarysMessage) {
   EXPECT_THAT(candor({"explain", "[n1][qp_connect_all]", "error modifing QP\nto RTR errno says"}),
               StartsWith("path-failed: "));
+  EXPECT_THAT(candor({"explain", "completion with error 10"}), StartsWith("remote-access: "));
   EXPECT_THAT(candor({"explain", "DAPL ERR reg_mr Cannot allocate memory"}),
               ContainsRegex("can mean 2 things.*\nmemlock-low: .*\nmtt-small: "));
 }

@@ -42,6 +42,16 @@ TEST(HostOfi, NamesARankThatDies) {
                "rank 1 ended without");
 }
 
+TEST(HostOfi, IsWhatTheDoctorChecks) {
+  const auto doctor = [](const char* provider) {
+    return run(Words{bin + "candor", "doctor"}, {{"CANDOR_LINK", "ofi"}, {"FI_PROVIDER", provider}})
+        .output;
+  };
+  EXPECT_THAT(doctor("tcp"),
+              testing::AllOf(HasSubstr("jobs use tcp"), HasSubstr("Verdict: healthy")));
+  EXPECT_THAT(doctor("nonesuch"), HasSubstr("Verdict: broken"));
+}
+
 TEST(HostOfi, NeverFallsBack) {
   expect_error(on_ofi("nonesuch", {{"ring"}}), "no-rdma",
                "libfabric has no provider here with reliable messages and RMA; CANDOR_LINK=ofi "

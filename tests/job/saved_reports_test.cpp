@@ -54,6 +54,16 @@ TEST(SimulatedSavedReports, AndTracesHoldNoToken) {
   }
 }
 
+TEST(HostSavedReports, AboutABufferHoldNoneOfItsBytes) {
+  const ScratchFolder folder;
+  const Outcome outcome = run_on(
+      "tcp",
+      {{"overwrite_a_secret"}, 2, {{"CANDOR_REPORT_DIR", folder.path}, {"CANDOR_LOG", "trace"}}});
+  ASSERT_TRUE(passed(outcome, {"warning[buffer-freed-in-flight]"}));
+  EXPECT_THAT(outcome.output + cli::read_file(files_in(folder).at(0)).value(),
+              testing::Not(testing::ContainsRegex("ZZZZ|(5[aA] ?){4}|(90, ?){4}")));
+}
+
 TEST(HostSavedReports, AnErrorOfEveryRankIsOneFileBeforeTheJobEnds) {
   const ScratchFolder folder;
   const Outcome outcome =

@@ -60,6 +60,11 @@ SCENARIO(overwrite_middle) {
   meddle_with_send(world, out, [&] { ++out[large / 2]; });
 }
 
+SCENARIO(overwrite_a_secret) {
+  const Bytes out = map(large);
+  meddle_with_send(world, out, [&] { std::ranges::fill(out, 'Z'); });
+}
+
 // The argument is the size, which chooses the protocol.
 SCENARIO(unmap_receive) {
   const Bytes bytes = map(std::stoull(world.argument));

@@ -51,6 +51,10 @@ for launcher in "$prefix/bin/mpiexec -hosts node1,node2" 'srun -N 2 --mpi=pmi2' 
   echo "passed: $launcher"
 done
 
+timeout -k 2 30 sbatch --wait -N 2 -n 4 -o "$state/output" --wrap "srun --mpi=pmi2 $scenarios ring" || fail sbatch
+[[ $(grep -c 'scenario passed' "$state/output") == 1 ]] || fail "sbatch did not make one job"
+echo 'passed: sbatch'
+
 ! timeout -k 2 30 srun -N 2 -n 4 --mpi=none "$scenarios" ring &>"$state/output" || fail "it ran without PMI"
 [[ $(grep -c 'error\[launcher-mismatch\]' "$state/output") == 1 ]] || fail "no single launcher-mismatch"
 echo 'passed: srun --mpi=none is refused'
