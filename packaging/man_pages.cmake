@@ -5,8 +5,8 @@ function(write_page name see_also)
   string(REPLACE "\\" "\\e" help "${help}")
   string(REPLACE "-" "\\-" help "${help}")
   string(REGEX REPLACE "\n([.'])" "\n\\\\&\\1" help "${help}")
-  string(REGEX REPLACE "^([^\n]*)\nUsage: " "\\1\n.SH SYNOPSIS\n.nf\n" help "${help}")
-  string(REGEX REPLACE "\n\n([A-Z][a-z ]*):\n" "\n.SH \\1\n.nf\n" help "${help}")
+  string(REGEX REPLACE "^([^\n]*)\n+(Usage: )?candor" "\\1\n.SH SYNOPSIS\n.nf\ncandor" help "${help}")
+  string(REGEX REPLACE "\n\n([A-Z][A-Za-z ]*):\n" "\n.SH \\1\n.nf\n" help "${help}")
   string(TOUPPER ${name} title)
   file(WRITE man1/${name}.1
        ".TH ${title} 1 \"\" \"Candor ${version}\"\n.SH NAME\n${name} \\- ${help}"
