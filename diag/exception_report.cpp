@@ -11,7 +11,7 @@
 
 namespace candor {
 
-const char* print_report_of(const std::exception& error) noexcept {
+const char* print_report_of(const std::exception& error) {
   const char* summary = dynamic_cast<const std::bad_alloc*>(&error) != nullptr
                             ? "a rank has run out of memory"
                             : "a library has failed inside Candor";

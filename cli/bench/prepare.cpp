@@ -1,10 +1,12 @@
 #include "cli/bench/prepare.h"
 
+#include <boost/algorithm/string.hpp>
 #include <sstream>
 
 #include "cli/bench/build.h"
 #include "cli/bench/launch.h"
 #include "cli/process.h"
+#include "diag/system_facts.h"
 
 namespace candor::cli::bench {
 namespace {
@@ -54,6 +56,18 @@ Result<std::vector<Side>> sides_of(const Install& install, const fs::path& progr
   return sides;
 }
 
+// The modulefile puts it there, and the other MPIs' programs would load Candor too.
+void drop_from_library_path(const fs::path& folder) {
+  Words entries;
+  boost::split(entries, environment_variable("LD_LIBRARY_PATH"), boost::is_any_of(":"));
+  std::error_code unreadable;
+  const auto is_folder_itself = [&](const std::string& entry) {
+    return fs::equivalent(entry, folder, unreadable);
+  };
+  if (std::erase_if(entries, is_folder_itself) != 0)
+    setenv("LD_LIBRARY_PATH", boost::join(entries, ":").c_str(), 1);
+}
+
 void number_repeated_labels(std::vector<Side>& sides) {
   std::map<std::string, int> uses;
   for (auto& side : sides) {
@@ -69,6 +83,7 @@ Result<std::vector<Side>> prepare_sides(const fs::path& prefix, const Words& aga
                                         Progress& progress) {
   const auto installs = find_installs(prefix, against);
   CANDOR_TRY(installs);
+  drop_from_library_path(prefix / "lib");
   std::vector<Side> sides;
   for (const Install& install : *installs) {
     progress.stage(fmt::format("building for {}", install.prefix.string()));
@@ -82,7 +97,8 @@ Result<std::vector<Side>> prepare_sides(const fs::path& prefix, const Words& aga
 
   if (against.empty() && sides.back().identity.stack == Stack::candor) {
     return fail(
-        "the stock MPI in '{}' loads Candor's library; check LD_LIBRARY_PATH, or name "
+        "the stock MPI in '{}' loads Candor's library; check LD_PRELOAD and LD_LIBRARY_PATH, or "
+        "name "
         "another MPI with --against PREFIX",
         sides.back().prefix.string());
   }

@@ -196,13 +196,14 @@ std::optional<Destination> Engine::interpret(Peer& peer, const Record& record) {
         return receiver_.on_data(peer, record, body);
       break;
     case Kind::announce:
-      if (Announce body; read_body(record, body)) {
+      if (Announce body; read_body(record, body) && !peer.announced.contains(body.send)) {
         receiver_.on_announce(peer, record, body);
         return Destination{};
       }
       break;
     case Kind::active_announce:
-      if (ActiveAnnounce body; read_body(record, body, header_limit)) {
+      if (ActiveAnnounce body;
+          read_body(record, body, header_limit) && !peer.announced.contains(body.send)) {
         receiver_.on_active_announce(peer, record, body, record.body.subspan(sizeof body));
         return Destination{};
       }

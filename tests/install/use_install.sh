@@ -46,7 +46,7 @@ runs_on_candor build/found
 
 candor doctor >output || (($? == 1))
 grep -q loopback output
-candor bench --link tcp --cases pingpong-8 --rounds 1 --seconds 0.01 >output 2>/dev/null
+LD_LIBRARY_PATH=$prefix/lib candor bench --link tcp --cases pingpong-8 --rounds 1 --seconds 0.01 >output 2>/dev/null
 grep -qE '^pingpong-8 .*[0-9]x' output
 
 man candor-doctor >output 2>/dev/null
