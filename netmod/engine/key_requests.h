@@ -14,13 +14,13 @@ class KeyRequests {
   KeyRequests(EngineOwner& owner, Packer& packer) : owner_(owner), packer_(packer) {}
 
   // Returns its serial.
-  uint64_t ask(Peer& peer, KeyRequest question) {
-    question.serial = ++last_serial_;
-    open_[{peer.rank, question.serial}] = question;
-    impatience_.push_back({Clock::now() + patience, {peer.rank, question.serial}});
-    write_record(peer.outbox, question);
+  uint64_t ask(Peer& peer, KeyRequest request) {
+    request.serial = ++last_serial_;
+    open_[{peer.rank, request.serial}] = request;
+    impatience_.push_back({Clock::now() + patience, {peer.rank, request.serial}});
+    write_record(peer.outbox, request);
     packer_.flush_soon(peer);
-    return question.serial;
+    return request.serial;
   }
 
   // Nothing if it has been answered already.

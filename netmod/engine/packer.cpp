@@ -154,6 +154,7 @@ void Packer::on_alarm() {
   const bool moved = flush_waiting();
   if (waiting_.empty()) return;
   backoff_ = std::clamp<Clock::duration>(moved ? 0us : 2 * backoff_, alarm_retry, longest_backoff);
+  has_waiting_.store(true);
   owner_.set_alarm(backoff_);
 }
 

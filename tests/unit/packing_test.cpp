@@ -85,6 +85,18 @@ TEST_F(Packing, WithdrawsAnAlarmThatNothingWaitsFor) {
   EXPECT_FALSE(unheard.alarm_is_set);
 }
 
+TEST_F(Packing, TriesAgainThoughTheApplicationOvertookTheServiceThread) {
+  drains[0].is_full = true;
+  send(0, 8);
+  ASSERT_TRUE(engine.packer().alarm_has_work());
+  engine.progress();
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  engine.packer().on_alarm();
+  drains[0].is_full = false;
+  ring_alarm();
+  EXPECT_FALSE(bytes_wait());
+}
+
 TEST_F(Packing, LearnsToLeavePairsAlone) {
   int packed = 0;
   for (int pair = 0; pair < 1000; ++pair) {
