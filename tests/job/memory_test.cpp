@@ -70,10 +70,13 @@ TEST(GuestMemory, NothingIsCachedWithoutUserfaultfdOrWhenSwitchedOff) {
               HasSubstr("not cached"));
 }
 
-TEST(GuestMemory, NothingIsCachedWhereAForkWouldWithholdIt) {
-  const Outcome outcome = on_verbs({{"slice_then_remap"}, 2, {}, {"setarch", "--uname-2.6"}});
-  EXPECT_TRUE(passed(outcome));
-  EXPECT_THAT(outcome.output, HasSubstr("not cached"));
+TEST(SimulatedMemory, NothingIsCachedWhereAForkWouldWithholdIt) {
+  Job job{{"pages_change"}, 2, {{"CANDOR_LOG", "info"}}};
+  EXPECT_THAT(simulate("infiniband", job).output, testing::ContainsRegex("[1-9][0-9]* cache hits"));
+  job.wrapper = {"setarch", "--uname-2.6"};
+  const Simulation outcome = simulate("infiniband", job);
+  EXPECT_TRUE(passed_on_rdma(outcome));
+  EXPECT_EQ(outcome.lines(" 0 cache hits").size(), 2) << outcome;
 }
 
 TEST(GuestMemory, ReadOnlyFileBackedAndUnpinnableBuffersWork) {
