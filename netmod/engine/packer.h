@@ -15,7 +15,8 @@ class Packer {
   // After each message.
   void wrote(Peer& peer) {
     if (!peer.is_linked()) return start_or_continue_burst(peer);
-    if (peer.outbox.end() - peer.flushed_at >= peer.thresholds.batch) [[unlikely]]
+    if (peer.outbox.end() - peer.flushed_at >= peer.thresholds.batch ||
+        ++peer.packed == most_packed) [[unlikely]]
       post(peer);
     if (overdue_.load(std::memory_order_relaxed)) [[unlikely]]
       flush_all();
@@ -38,12 +39,13 @@ class Packer {
   void begin_progress() {
     ++epoch_;
     in_progress_ = true;
+    if (bursting_ != nullptr) note_end_of_burst();
     if (!waiting_.empty()) flush_waiting();
   }
   void end_progress() {
     in_progress_ = false;
     if (!waiting_.empty()) return flush_all();
-    if (armed_.load(std::memory_order_relaxed)) withdraw_alarm({});
+    if (epoch_ % polls_per_look_at_clock == 0) withdraw_alarm({});
   }
 
   // On the service thread. Without the lock, it can only ask the application to flush.
@@ -55,6 +57,12 @@ class Packer {
   void on_alarm_without_lock();
 
  private:
+  // The peer can then work on these while more are written.
+  static constexpr unsigned most_packed = 512;
+  static constexpr unsigned polls_per_look_at_clock = 4;
+
+  unsigned most_unpacked(const Peer& peer) const;
+  void note_end_of_burst();
   void start_or_continue_burst(Peer& peer);
   void post(Peer& peer);
   void enlist(Peer& peer);
@@ -69,6 +77,8 @@ class Packer {
   List<Peer> waiting_;
   uint64_t epoch_ = 1;
   bool in_progress_ = false;
+  const Peer* bursting_ = nullptr;  // got more than one message since the last progress call
+  uint64_t prompt_waits_ = 0;       // bursts in a row that no computation has followed
   Clock::time_point alarm_time_;
   Clock::duration backoff_{};
   std::atomic<bool> armed_ = false;  // without it, `alarm_time_` means nothing

@@ -60,6 +60,7 @@ struct Peer : link::Stream, Hook {
   Clock::time_point last_post;
   Clock::duration post_cost = std::chrono::microseconds(20);  // the least so far
   uint64_t flushed_at = 0;                                    // the outbox's end at the last flush
+  unsigned packed = 0;                                        // messages since then
   uint64_t end_of_pair = 0;     // in the outbox, if the last burst that was packed had two messages
   bool flush_promised = false;  // waiting for some request will flush what is packed
 

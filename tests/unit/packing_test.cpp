@@ -81,7 +81,7 @@ TEST_F(Packing, WithdrawsAnAlarmThatNothingWaitsFor) {
   drains[0].is_full = false;
   engine.progress();
   std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  engine.progress();
+  for (int poll = 0; poll < 16; ++poll) engine.progress();
   EXPECT_FALSE(unheard.alarm_is_set);
 }
 
@@ -106,6 +106,40 @@ TEST_F(Packing, LearnsToLeavePairsAlone) {
     engine.progress();
   }
   EXPECT_LE(packed, 1);
+}
+
+TEST_F(Packing, LetsThePeerStartOnALongBurst) {
+  engine::Peer& peer = engine.peer(0);
+  peer.thresholds.batch = SIZE_MAX;
+  peer.post_cost = std::chrono::hours(1);
+  peer.posts = 9;  // so that the cost is not measured again
+  send(0, 8);
+  const uint64_t record = peer.outbox.sent();
+  for (int message = 0; message < 600; ++message) send(0, 8);
+  EXPECT_GE(peer.outbox.sent(), 512 * record);
+  EXPECT_NE(peer.outbox.unsent(), 0);
+}
+
+// The times of posts are forged, so that this machine's speed has no part in it.
+TEST_F(Packing, SendsCheapPostsSinglyOnlyWhileComputationFollows) {
+  constexpr std::chrono::hours ages(1);
+  engine::Peer& peer = engine.peer(0);
+  peer.thresholds.unpacked = 16;
+  peer.post_cost = {};
+  const auto packs_burst = [&](bool then_computes) {
+    for (int message = 0; message < 4; ++message) {
+      send(0, 8);
+      peer.last_post = Clock::now() + ages;
+    }
+    const bool packed = bytes_wait();
+    if (then_computes) peer.last_post -= 2 * ages;
+    engine.progress();
+    return packed;
+  };
+  for (int burst = 0; burst < 100; ++burst) ASSERT_FALSE(packs_burst(burst % 8 == 0)) << burst;
+  for (int burst = 0; burst < 16; ++burst) packs_burst(false);
+  EXPECT_TRUE(packs_burst(true));
+  EXPECT_FALSE(packs_burst(false));
 }
 
 }  // namespace
