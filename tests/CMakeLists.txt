@@ -43,6 +43,8 @@ set(stress CANDOR_MAX_CONNECTIONS=1 $<TARGET_FILE:engine_stress>)
 add_labelled_test(stress_tcp unit env CANDOR_LINK=tcp ${stress})
 add_labelled_test(stress_simulated unit ${simulate} infiniband env CANDOR_LINK=verbs ${stress})
 
+add_labelled_test(quickstart unit ${CMAKE_CURRENT_SOURCE_DIR}/install/quickstart_test.sh)
+
 if(NOT CANDOR_BUILD_MPICH)
   return()
 endif()
