@@ -72,11 +72,11 @@ Result<> OfiLink::open_endpoint() {
   name_.resize(length);
 
   // Anyone can send to the endpoint, so its numbers must be hard to guess.
-  uint64_t random = 0;
-  if (getentropy(&random, sizeof random) != 0)
+  std::array<uint64_t, 2> random{};
+  if (getentropy(random.data(), sizeof random) != 0)
     return call_failed(Code::out_of_resources, errno, "getentropy()");
-  last_number_ = random & INT32_MAX;
-  if (info->domain_attr->mr_key_size >= sizeof last_key_) last_key_ = random >> 1;
+  last_number_ = random[0] & INT32_MAX;
+  if (info->domain_attr->mr_key_size >= sizeof last_key_) last_key_ = random[1] >> 1;
 
   // mr_cnt is only what suits one domain best, and no limit on the adapter.
   auto limits = regcache::gather_limits(info->domain_attr->name, 0, context_.ranks_on_host);

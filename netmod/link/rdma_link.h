@@ -4,6 +4,7 @@
 #include "connmgr/connection_owner.h"
 #include "connmgr/event_loop.h"
 #include "netmod/link/link.h"
+#include "verbs/library.h"
 
 namespace candor::link {
 
@@ -39,6 +40,8 @@ class RdmaLink : public Link {
     if (watch_) return watch_->get();
     watch_.emplace();
     if (context_.settings.registration_cache == Switch::off) return nullptr;
+    // An idle region would keep its pages, which the program has back, from the child of a fork.
+    if (verbs::fork_safety() == verbs::ForkSafety::pages_withheld) return nullptr;
     if (auto started = regcache::MemoryWatch::start()) {
       watch_ = std::move(*started);
     } else {

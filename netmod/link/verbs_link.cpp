@@ -108,10 +108,8 @@ Result<VerbsAdapter*> VerbsLink::adapter_named(const std::string& name) {
                 "the peer chose an adapter that this rank did not offer");
   }
 
-  // An idle region would keep its pages, which the program has back, from the child of a fork.
-  const bool may_cache = verbs::fork_safety() != verbs::ForkSafety::pages_withheld;
   auto adapter = VerbsAdapter::open(
-      *device, {context_.ranks_on_host, may_cache ? memory_watch() : nullptr,
+      *device, {context_.ranks_on_host, memory_watch(),
                 adapters_.empty() ? nullptr : &adapters_.front()->registrations(),
                 context_.warnings, context_.log});
   CANDOR_TRY(adapter);
