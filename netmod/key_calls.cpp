@@ -22,13 +22,13 @@ std::optional<Record> unwrap(const connmgr::KeyCall* key_call) {
 
 }  // namespace
 
-bool KeyCalls::ask(int peer, const engine::KeyRequest& question) {
+bool KeyCalls::ask(int peer, const engine::KeyRequest& request) {
   if (calls_.size() >= most_key_calls) return false;
   const auto pair = switchboard_.pair_with_card(peer);
   if (!pair) return true;
-  calls_[question.serial] = std::make_unique<connmgr::Call>(
-      *rank_.loop, rank_.self, *(*pair)->card(), wrap(rank_.self, question), key_call_rounds,
-      [this, peer, serial = question.serial](const Result<connmgr::Call::Answer>& reply) {
+  calls_[request.serial] = std::make_unique<connmgr::Call>(
+      *rank_.loop, rank_.self, *(*pair)->card(), wrap(rank_.self, request), key_call_rounds,
+      [this, peer, serial = request.serial](const Result<connmgr::Call::Answer>& reply) {
         const auto answer = unwrap<engine::KeyReply>(
             reply ? std::get_if<connmgr::KeyCall>(&reply->message) : nullptr);
         if (answer) engine_.on_answer(engine_.peer(peer), *answer);
@@ -39,9 +39,9 @@ bool KeyCalls::ask(int peer, const engine::KeyRequest& question) {
 
 void KeyCalls::answer(connmgr::Channel& channel, const connmgr::KeyCall& key_call) {
   const auto peer = switchboard_.number_of(key_call.from);
-  const auto question = unwrap<engine::KeyRequest>(&key_call);
-  if (peer && question)
-    channel.send(wrap(rank_.self, engine_.answer(engine_.peer(*peer), *question)));
+  const auto request = unwrap<engine::KeyRequest>(&key_call);
+  if (peer && request)
+    channel.send(wrap(rank_.self, engine_.answer(engine_.peer(*peer), *request)));
 }
 
 }  // namespace candor

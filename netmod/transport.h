@@ -65,8 +65,8 @@ class Transport final : private engine::EngineOwner {
   void fail_progress(const candor_error& error) override { reporter_.fail_progress(error.text); }
   void lose(int peer, const Failure& failure) override { losses_.add(peer, failure); }
   void call(int peer) override { switchboard_->call(peer); }
-  bool call_for_key(int peer, const engine::KeyRequest& question) override {
-    return key_calls_->ask(peer, question);
+  bool call_for_key(int peer, const engine::KeyRequest& request) override {
+    return key_calls_->ask(peer, request);
   }
   void replace_connection(int peer) override { switchboard_->replace_connection(peer); }
   void set_alarm(Clock::duration delay) override { rank_.loop->set_alarm(delay); }

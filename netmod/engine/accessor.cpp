@@ -273,10 +273,10 @@ void Accessor::on_answer(Target& target, const KeyReply& answer) {
 }
 
 // An answer that is still on its way may hold a key to these bytes too.
-void Accessor::on_revocation(Target& target, const KeyRequest& question) {
-  const auto begin = static_cast<uint64_t>(question.place.offset);
+void Accessor::on_revocation(Target& target, const KeyRequest& request) {
+  const auto begin = static_cast<uint64_t>(request.place.offset);
   target.grants.erase(target.grants.upper_bound(begin),
-                      target.grants.upper_bound(std::max(begin, begin + question.revoked_bytes)));
+                      target.grants.upper_bound(std::max(begin, begin + request.revoked_bytes)));
   target.asking = 0;
 }
 

@@ -43,7 +43,7 @@ class Accessor {
 
   // These may be called on either thread.
   static void on_answer(Target& target, const KeyReply& answer);
-  static void on_revocation(Target& target, const KeyRequest& question);
+  static void on_revocation(Target& target, const KeyRequest& request);
   void interrupt(Peer& peer);
 
   void fail_accesses(Peer& peer);

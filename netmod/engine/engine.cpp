@@ -238,8 +238,8 @@ std::optional<Destination> Engine::interpret_one_sided(Peer& peer, const Record&
   if (kind == Kind::got) return accessor_.on_got(peer, record);
   if (Get body; kind == Kind::get && read_body(record, body) && body.size <= longest_payload) {
     exposer_.on_get(peer, body);
-  } else if (KeyRequest question; kind == Kind::key_request && read_body(record, question)) {
-    write_record(peer.outbox, answer(peer, question));
+  } else if (KeyRequest request; kind == Kind::key_request && read_body(record, request)) {
+    write_record(peer.outbox, answer(peer, request));
     packer_.flush_soon(peer);
   } else if (KeyReply reply; kind == Kind::key_reply && read_body(record, reply)) {
     on_answer(peer, reply);

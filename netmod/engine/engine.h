@@ -54,7 +54,7 @@ class Engine {
   void close_window(uint64_t id);
   void access(Window& window, const candor_access& access);
   // On either thread.
-  KeyReply answer(Peer& peer, const KeyRequest& question);
+  KeyReply answer(Peer& peer, const KeyRequest& request);
   void on_answer(Peer& peer, const KeyReply& answer);
 
   // The life of a connection, on either thread. The peer's messages and transfers outlast it.

@@ -14,8 +14,8 @@ class EngineOwner : public Warnings {
   virtual void call(int peer) = 0;
   // The peer's connection has failed, and another may take its place.
   virtual void replace_connection(int peer) = 0;
-  // Puts the question to the peer's service thread. False if that must wait its turn.
-  virtual bool call_for_key(int peer, const KeyRequest& question) = 0;
+  // Puts the request to the peer's service thread. False if that must wait its turn.
+  virtual bool call_for_key(int peer, const KeyRequest& request) = 0;
   // Nothing more can be exchanged with the peer.
   virtual void lose(int peer, const Failure& failure) = 0;
   // For operations that have no request to fail.

@@ -90,13 +90,13 @@ void Exposer::on_get(Peer& peer, const Get& get) {
 }
 
 // Windows live long, so each may take only half of what is left, and messages still find room.
-KeyReply Exposer::grant(Peer& peer, const KeyRequest& question) {
-  KeyReply answer{.serial = question.serial, .epoch = peer.rdma() != nullptr ? peer.epoch : 0};
-  Window* window = find_window(windows_, question.place.window);
+KeyReply Exposer::grant(Peer& peer, const KeyRequest& request) {
+  KeyReply answer{.serial = request.serial, .epoch = peer.rdma() != nullptr ? peer.epoch : 0};
+  Window* window = find_window(windows_, request.place.window);
   if (window == nullptr || peer.rdma() == nullptr) return answer;
   answer.base = window->layout.base;
   answer.unit = window->layout.unit;
-  const uint64_t address = window->layout.address_of(question.place);
+  const uint64_t address = window->layout.address_of(request.place);
   auto* found = region_at(*window, address);
   if (found == nullptr) return answer;
   auto& [start, region] = *found;

@@ -26,7 +26,7 @@ class Exposer {
   Destination on_put(Peer& peer, const Record& record, const Put& put);
   void on_get(Peer& peer, const Get& get);
   // On either thread.
-  KeyReply grant(Peer& peer, const KeyRequest& question);
+  KeyReply grant(Peer& peer, const KeyRequest& request);
 
  private:
   // Null, and the end of the peer, if the bytes are not all in the window.

@@ -47,18 +47,18 @@ void Engine::access(Window& window, const candor_access& access) {
   }
 }
 
-KeyReply Engine::answer(Peer& peer, const KeyRequest& question) {
-  if (question.revoked_bytes == 0) return exposer_.grant(peer, question);
-  if (Target* target = find_target(find_window(windows_, question.place.window), peer)) {
-    Accessor::on_revocation(*target, question);
+KeyReply Engine::answer(Peer& peer, const KeyRequest& request) {
+  if (request.revoked_bytes == 0) return exposer_.grant(peer, request);
+  if (Target* target = find_target(find_window(windows_, request.place.window), peer)) {
+    Accessor::on_revocation(*target, request);
   }
-  return {.serial = question.serial};
+  return {.serial = request.serial};
 }
 
 void Engine::on_answer(Peer& peer, const KeyReply& answer) {
-  const auto question = key_requests_.close(peer, answer.serial);
-  Window* window = question ? find_window(windows_, question->place.window) : nullptr;
-  if (window != nullptr && question->revoked_bytes != 0) {
+  const auto request = key_requests_.close(peer, answer.serial);
+  Window* window = request ? find_window(windows_, request->place.window) : nullptr;
+  if (window != nullptr && request->revoked_bytes != 0) {
     window->revocations -= window->revocations != 0 ? 1 : 0;
   } else if (Target* target = find_target(window, peer)) {
     Accessor::on_answer(*target, answer);

@@ -37,7 +37,7 @@ struct Target : Hook {
   Peer& peer;
   std::optional<Layout> layout;
   std::map<uint64_t, KeyReply> grants;  // by their ends
-  uint64_t asking = 0;                  // the serial of the question that counts
+  uint64_t asking = 0;                  // the serial of the request that counts
   std::list<Piece> waiting;
   uint64_t end_of_last_put = 0;
   size_t unfinished = 0;     // accesses

@@ -20,7 +20,7 @@ constexpr auto sample_period = 200ms;
 constexpr auto longest_absence = 1s;
 // A loop that does more than this between its tests is computing.
 constexpr auto costliest_idle_poll = 50us;
-constexpr auto costliest_vigil = 2ms;
+constexpr auto overhead_per_sample = 2ms;
 constexpr auto nap = 2ms;
 
 Clock::duration thread_cpu() {
@@ -55,7 +55,7 @@ void ActivityMonitor::take_sample(Clock::time_point now, bool was_away) {
   const Sample last = std::exchange(sample_, {now, polls_, moves(), rank_.host.local_moves(),
                                               std::this_thread::get_id(), thread_cpu()});
   const bool thread_changed = sample_.thread != last.thread;
-  const auto idle_cost = costliest_idle_poll * (sample_.polls - last.polls) + costliest_vigil +
+  const auto idle_cost = costliest_idle_poll * (sample_.polls - last.polls) + overhead_per_sample +
                          nap * std::exchange(naps_, 0);
   Activity activity = Activity::waiting;
   if (sample_.moves != last.moves || sample_.local_moves != last.local_moves || was_away) {

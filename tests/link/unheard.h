@@ -9,7 +9,7 @@ struct Unheard final : engine::EngineOwner {
   void warn(const Failure& /*failure*/, const std::string& /*now*/) override {}
   void call(int /*peer*/) override {}
   void replace_connection(int /*peer*/) override {}
-  bool call_for_key(int /*peer*/, const engine::KeyRequest& /*question*/) override { return true; }
+  bool call_for_key(int /*peer*/, const engine::KeyRequest& /*request*/) override { return true; }
   void lose(int /*peer*/, const Failure& /*failure*/) override {}
   void fail_progress(const candor_error& /*error*/) override {}
   void set_alarm(Clock::duration /*delay*/) override { alarm_is_set = true; }
