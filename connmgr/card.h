@@ -6,7 +6,7 @@
 namespace candor::connmgr {
 
 // Changes whenever control messages, frames or records do.
-constexpr unsigned wire_version = 5;
+constexpr unsigned wire_version = 6;
 constexpr size_t longest_card = 199;
 
 // Two halves, so that whoever answers at a wrong address learns nothing that it can answer with.

@@ -8,7 +8,8 @@
 
 namespace candor::link {
 
-constexpr size_t frame_size = size_t{16} << 10;
+// Payloads that add up to 16 KiB fit with their heads, and leave no tail for a frame of its own.
+constexpr size_t frame_size = size_t{17} << 10;
 
 struct FrameBuffer {
   std::byte* bytes;

@@ -31,10 +31,10 @@ regcache::Cache& OfiConnection::registrations() { return *link_.cache_; }
 FramePool& OfiConnection::staging() { return link_.buffers_->sends; }
 
 Thresholds OfiConnection::thresholds() const {
-  return {.copy = frame_size,
-          .eager = frame_size,
+  return {.copy = ofi::longest_frame,
+          .eager = ofi::longest_frame,
           .bypass = size_t{8} << 10,
-          .batch = frame_size - 1024,
+          .batch = ofi::longest_frame - 1024,
           .unpacked = 16};
 }
 
@@ -134,8 +134,8 @@ bool OfiConnection::post_frame() {
   const OfiFrameHeader header{remote_.queue_pair, stream_.outbox.sent()};
   std::memcpy(frame->bytes, &header, sizeof header);
   bool ends_loan = false;
-  const size_t size =
-      stream_.copy_unsent({frame->bytes + sizeof header, frame_size - sizeof header}, ends_loan);
+  const size_t size = stream_.copy_unsent(
+      {frame->bytes + sizeof header, ofi::longest_frame - sizeof header}, ends_loan);
   OfiRequest& request = link_.make_request(number_);
   request.frame = std::move(frame);
   const ssize_t status = fi_send(link_.endpoint_.get(), request.frame->bytes, sizeof header + size,

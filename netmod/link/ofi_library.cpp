@@ -52,7 +52,7 @@ void expect_peers(int count) {
   if (count > default_universe) setenv("FI_UNIVERSE_SIZE", std::to_string(count).c_str(), 0);
 }
 
-Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings, size_t frame_size) {
+Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings) {
   CANDOR_TRY(load());
   const std::shared_ptr<fi_info> hints(library.dupinfo(nullptr), library.freeinfo);
   if (!hints) return failed(Code::out_of_resources, -FI_ENOMEM, "fi_dupinfo()");
@@ -73,7 +73,7 @@ Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings, size_
     const auto rank = settings.devices.rank(
         [each](const std::string& item) { return boost::iequals(item, each->domain_attr->name); });
     // efa-direct gives the limit of its reads here, and sends no more than a packet.
-    const bool carries_frames = each->ep_attr->max_msg_size >= frame_size &&
+    const bool carries_frames = each->ep_attr->max_msg_size >= longest_frame &&
                                 each->fabric_attr->name != std::string_view("efa-direct");
     if (rank && carries_frames) allowed.emplace(*rank, each);
   }

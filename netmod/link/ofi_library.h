@@ -14,6 +14,8 @@
 
 namespace candor::link::ofi {
 
+constexpr size_t longest_frame = size_t{16} << 10;  // what rxm sends in one piece
+
 struct Close {
   template <typename T>
   void operator()(T* object) const {
@@ -31,7 +33,7 @@ void disable_hooks();
 void expect_peers(int count);
 
 // The first provider and domain that can carry the link, and that CANDOR_DEVICE allows.
-Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings, size_t frame_size);
+Result<std::shared_ptr<fi_info>> choose_provider(const Settings& settings);
 // "verbs;ofi_rxm on mlx5_0"
 std::string describe(const fi_info& provider);
 

@@ -10,6 +10,7 @@ namespace {
 
 using regcache::Access;
 
+static_assert(ofi::longest_frame <= frame_size);
 constexpr size_t longest_transfer = size_t{1} << 30;
 
 struct OfiRegion final : regcache::Pinned {
@@ -31,7 +32,7 @@ Result<> make(ofi::Owned<T>& into, const char* call, Open open,
 }  // namespace
 
 Result<std::unique_ptr<RdmaLink>> OfiLink::create(Context context) {
-  auto provider = ofi::choose_provider(context.settings, frame_size);
+  auto provider = ofi::choose_provider(context.settings);
   CANDOR_TRY(provider);
   return std::unique_ptr<RdmaLink>(new OfiLink(context, std::move(*provider)));
 }
@@ -214,7 +215,7 @@ bool OfiLink::reap(Delivery delivery) {
 void OfiLink::on_completion(OfiRequest& request, size_t length, Delivery delivery) {
   if (request.connection != OfiRequest::any_connection) {
     if (OfiConnection* connection = find(request.connection)) connection->on_done(request);
-  } else if (OfiFrameHeader header{}; length >= sizeof header && length <= frame_size) {
+  } else if (OfiFrameHeader header{}; length >= sizeof header && length <= ofi::longest_frame) {
     std::memcpy(&header, request.frame->bytes, sizeof header);
     if (OfiConnection* connection = find(header.connection)) {
       connection->on_frame(header.position,
@@ -244,7 +245,7 @@ void OfiLink::post_receives() {
   while (buffers_->receives.available() != 0) {
     OfiRequest& request = make_request(OfiRequest::any_connection);
     request.frame = buffers_->receives.borrow();
-    const ssize_t status = fi_recv(endpoint_.get(), request.frame->bytes, frame_size,
+    const ssize_t status = fi_recv(endpoint_.get(), request.frame->bytes, ofi::longest_frame,
                                    as_descriptor(request.frame->key), FI_ADDR_UNSPEC, &request);
     if (status == 0) continue;
     requests_.erase(request.position);

@@ -11,7 +11,8 @@ namespace {
 // On both sides of every threshold of every link.
 std::vector<size_t> awkward_sizes() {
   std::vector<size_t> sizes{0, 1, 64, 65, 176, 177, 4 * mebibyte + 70'001};
-  for (const size_t threshold : {16 << 10, 8 << 10, 24 << 10, 32 << 10, 64 << 10, 1 << 20})
+  for (const size_t threshold :
+       {16 << 10, 17 << 10, 8 << 10, 24 << 10, 32 << 10, 64 << 10, 1 << 20})
     sizes.insert(sizes.end(), {threshold, threshold + 1});
   return sizes;
 }

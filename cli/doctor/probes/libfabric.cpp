@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "cli/doctor/probes/probe.h"
-#include "netmod/link/frame_pool.h"
 #include "netmod/link/ofi_library.h"
 #include "verbs/queue_pair.h"
 
@@ -57,7 +56,7 @@ Check list_providers(const Subject& subject, void* library) {
 }
 
 Check check_chosen_provider(const Subject& subject) {
-  const auto provider = link::ofi::choose_provider(subject.settings(), link::frame_size);
+  const auto provider = link::ofi::choose_provider(subject.settings());
   return provider ? fact("libfabric", "jobs use " + link::ofi::describe(**provider))
                   : fault("libfabric", provider.error(), Level::error);
 }
