@@ -15,9 +15,13 @@ constexpr Clock::duration cheap_post = 1500ns;
 constexpr unsigned first_samples = 8;
 constexpr unsigned posts_per_sample = 16;
 
-// Less computation than this after a burst would hide less than its posts cost.
-constexpr auto prompt_wait = 20us;
-constexpr unsigned waits_in_a_habit = 16;
+// Cheap posts put a halo wholly on the wire before the computation begins. The first few to a peer
+// find the caches cold, and get the benefit of the doubt. Packing the second of only two messages
+// would save no post, and cost an alarm.
+unsigned most_unpacked(const Peer& peer) {
+  const bool cheap = peer.posts < first_samples || peer.post_cost < cheap_post;
+  return std::max(cheap ? peer.thresholds.unpacked : 1, peer.end_of_pair ? 2U : 1U);
+}
 
 // On the long side: a link that is slow to post is slow for each packet too.
 Clock::duration time_to_flush(const Peer& peer) {
@@ -31,25 +35,10 @@ bool continues_burst(const Peer& peer) {
 
 }  // namespace
 
-// Cheap posts put a halo wholly on the wire before the computation begins, if the program has any.
-// The first few to a peer find the caches cold, and get the benefit of the doubt. Packing the
-// second of only two messages would save no post, and cost an alarm.
-unsigned Packer::most_unpacked(const Peer& peer) const {
-  const bool cheap = peer.posts < first_samples || peer.post_cost < cheap_post;
-  const bool may_overlap = cheap && prompt_waits_ < waits_in_a_habit;
-  return std::max(may_overlap ? peer.thresholds.unpacked : 1, peer.end_of_pair ? 2U : 1U);
-}
-
-void Packer::note_end_of_burst() {
-  const Peer& peer = *std::exchange(bursting_, nullptr);
-  prompt_waits_ = Clock::now() - peer.last_post < prompt_wait ? prompt_waits_ + 1 : 0;
-}
-
 void Packer::start_or_continue_burst(Peer& peer) {
   if (peer.connection == nullptr) return await_connection(peer);
   if (std::exchange(peer.burst_epoch, epoch_) != epoch_ || !continues_burst(peer))
     peer.burst_length = 0;
-  if (peer.burst_length != 0 && peer.thresholds.unpacked > 1 && !in_progress_) bursting_ = &peer;
   const bool budget_spent = peer.burst_length >= most_unpacked(peer);
   if ((in_progress_ || budget_spent) && peer.outbox.unsent() < peer.thresholds.batch) {
     enlist(peer);

@@ -39,7 +39,6 @@ class Packer {
   void begin_progress() {
     ++epoch_;
     in_progress_ = true;
-    if (bursting_ != nullptr) note_end_of_burst();
     if (!waiting_.empty()) flush_waiting();
   }
   void end_progress() {
@@ -61,8 +60,6 @@ class Packer {
   static constexpr unsigned most_packed = 512;
   static constexpr unsigned polls_per_look_at_clock = 4;
 
-  unsigned most_unpacked(const Peer& peer) const;
-  void note_end_of_burst();
   void start_or_continue_burst(Peer& peer);
   void post(Peer& peer);
   void enlist(Peer& peer);
@@ -77,8 +74,6 @@ class Packer {
   List<Peer> waiting_;
   uint64_t epoch_ = 1;
   bool in_progress_ = false;
-  const Peer* bursting_ = nullptr;  // got more than one message since the last progress call
-  uint64_t prompt_waits_ = 0;       // bursts in a row that no computation has followed
   Clock::time_point alarm_time_;
   Clock::duration backoff_{};
   std::atomic<bool> armed_ = false;  // without it, `alarm_time_` means nothing

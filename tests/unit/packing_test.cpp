@@ -120,27 +120,5 @@ TEST_F(Packing, LetsThePeerStartOnALongBurst) {
   EXPECT_NE(peer.outbox.unsent(), 0);
 }
 
-// The times of posts are forged, so that this machine's speed has no part in it.
-TEST_F(Packing, SendsCheapPostsSinglyOnlyWhileComputationFollows) {
-  constexpr std::chrono::hours ages(1);
-  engine::Peer& peer = engine.peer(0);
-  peer.thresholds.unpacked = 16;
-  peer.post_cost = {};
-  const auto packs_burst = [&](bool then_computes) {
-    for (int message = 0; message < 4; ++message) {
-      send(0, 8);
-      peer.last_post = Clock::now() + ages;
-    }
-    const bool packed = bytes_wait();
-    if (then_computes) peer.last_post -= 2 * ages;
-    engine.progress();
-    return packed;
-  };
-  for (int burst = 0; burst < 100; ++burst) ASSERT_FALSE(packs_burst(burst % 8 == 0)) << burst;
-  for (int burst = 0; burst < 16; ++burst) packs_burst(false);
-  EXPECT_TRUE(packs_burst(true));
-  EXPECT_FALSE(packs_burst(false));
-}
-
 }  // namespace
 }  // namespace candor::link
