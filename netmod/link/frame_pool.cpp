@@ -52,9 +52,8 @@ bool FramePool::grow(size_t most) {
 Result<> Buffers::fill(regcache::Cache& cache, size_t most_receives) {
   using regcache::Access;
   constexpr size_t usual = 64;
-  constexpr size_t fewest = 2;
   size_t frames = std::min(usual, most_receives);
-  while (frames > fewest && 3 * frames * frame_size > cache.bytes_available()) frames /= 2;
+  while (frames > 1 && 3 * frames * frame_size > cache.bytes_available()) frames /= 2;
   CANDOR_TRY(receives.add(frames));
   CANDOR_TRY(sends.add((frames + 1) / 2));
   return PinnedBlock::create(cache, 2 * proof_size, Access::local_write | Access::remote_read)
