@@ -5,6 +5,7 @@
 // only a hint: each time that the hint proves wrong, more repeats are needed.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "regcache/range.h"
@@ -23,12 +24,14 @@ class ReuseFilter {
   // The buffer's pages went, or could not be watched, after this many hits.
   void review(Range pages, size_t hits) {
     Slot& slot = slot_for(pages);
-    const int patience = hits >= hits_that_pay ? 1 : std::min(4 * slot.patience, most_patience);
+    const bool paid = hits >= hits_that_pay || hits * pages.size() >= bytes_that_pay;
+    const int patience = paid ? 1 : std::min(4 * slot.patience, most_patience);
     slot = {.uses = 0, .patience = static_cast<uint8_t>(patience)};
   }
 
  private:
   static constexpr size_t hits_that_pay = 4;
+  static constexpr size_t bytes_that_pay = size_t{256} << 10;  // pinning costs by the page
   static constexpr int most_patience = 64;
   static constexpr int log_slots = 12;
 

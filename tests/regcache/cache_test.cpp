@@ -81,6 +81,16 @@ TEST_F(CacheTest, FreshBuffersAtOneAddressAreSeldomWatchedButReuseIsStillFound) 
   EXPECT_LE(adapter.attempts, 1000 + 65);
 }
 
+TEST_F(CacheTest, LargeBuffersAreWorthWatchingForAFewUses) {
+  watch.covered = false;
+  const Range buffer = fake_pages(0, 128);
+  for (int i = 0; i < 100; ++i) {
+    for (int uses = 0; uses < 4; ++uses) use(buffer);
+    watch.changes.push_back({Kind::unmapped, buffer});
+  }
+  EXPECT_EQ(adapter.attempts, 200);
+}
+
 TEST_F(CacheTest, OnlyTheRightsAskedForAreGranted) {
   const uint32_t sent = use(fake_pages(0, 8), Access::remote_read);
   const uint32_t received = use(fake_pages(2, 4), Access::local_write);
