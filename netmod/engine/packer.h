@@ -44,7 +44,7 @@ class Packer {
   void end_progress() {
     in_progress_ = false;
     if (!waiting_.empty()) return flush_all();
-    if (epoch_ % polls_per_look_at_clock == 0) withdraw_alarm({});
+    if (armed_.load(std::memory_order_relaxed)) withdraw_alarm({});
   }
 
   // On the service thread. Without the lock, it can only ask the application to flush.
@@ -58,7 +58,6 @@ class Packer {
  private:
   // The peer can then work on these while more are written.
   static constexpr unsigned most_packed = 512;
-  static constexpr unsigned polls_per_look_at_clock = 4;
 
   void start_or_continue_burst(Peer& peer);
   void post(Peer& peer);

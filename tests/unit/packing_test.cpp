@@ -81,7 +81,7 @@ TEST_F(Packing, WithdrawsAnAlarmThatNothingWaitsFor) {
   drains[0].is_full = false;
   engine.progress();
   std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  for (int poll = 0; poll < 16; ++poll) engine.progress();
+  engine.progress();
   EXPECT_FALSE(unheard.alarm_is_set);
 }
 
