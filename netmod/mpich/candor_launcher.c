@@ -3,7 +3,7 @@
 
 #include "candor_shim.h"
 
-/* PMI has one socket, so a request asked during a barrier could be given the barrier's answer. */
+/* PMI has one socket, so a question asked during a barrier could be given the barrier's answer. */
 static pthread_mutex_t pmi_socket = PTHREAD_MUTEX_INITIALIZER;
 
 int MPIDI_CANDOR_launcher_barrier(void) {
