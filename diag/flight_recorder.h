@@ -18,7 +18,7 @@ void append(fmt::string_view format, const Values& values);
 
 // Costs a few stores, since the text is made only if the ring is read. `format` is a literal.
 template <std::integral... Numbers>
-void note(const char* format, Numbers... numbers) {
+void note(fmt::format_string<Numbers...> format, Numbers... numbers) {
   append(format, {static_cast<uint64_t>(numbers)...});
 }
 
