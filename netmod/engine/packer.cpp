@@ -112,9 +112,10 @@ bool Packer::try_flush(Peer& peer) {
   return true;
 }
 
-// Says whether any bytes left.
+// Says whether any bytes left. The caller sees to an alarm for the rest.
 bool Packer::flush_waiting() {
   overdue_.store(false, std::memory_order_relaxed);
+  has_waiting_.store(false, std::memory_order_relaxed);
   bool moved = false;
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     Peer& peer = *next++;
@@ -122,7 +123,6 @@ bool Packer::flush_waiting() {
     try_flush(peer);
     moved |= peer.outbox.sent() != sent;
   }
-  if (waiting_.empty()) has_waiting_.store(false, std::memory_order_relaxed);
   return moved;
 }
 
@@ -145,9 +145,9 @@ void Packer::ensure_alarm() {
 
 // Ringing for nothing would take the core from this thread, which is about to be busy for `span`.
 void Packer::withdraw_alarm(Clock::duration span) {
+  has_waiting_.store(false, std::memory_order_relaxed);
   if (!armed_.load() || Clock::now() + span + longest_hold / 4 < alarm_time_) return;
   armed_.store(false);
-  has_waiting_.store(false);
   owner_.cancel_alarm();
 }
 

@@ -76,6 +76,7 @@ class Packer {
   Clock::time_point alarm_time_;
   Clock::duration backoff_{};
   std::atomic<bool> armed_ = false;  // without it, `alarm_time_` means nothing
+  // False during a flush, when the service thread could only keep trying for the lock.
   std::atomic<bool> has_waiting_ = false;
   std::atomic<bool> overdue_ = false;
 };

@@ -1,6 +1,7 @@
 // When packed messages leave, on a connection and an alarm that the test drives.
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <random>
 #include <thread>
 
@@ -15,6 +16,7 @@ struct Drain final : Connection {
     return {.copy = 4096, .eager = 4096, .bypass = 2048, .batch = 8192};
   }
   bool flush() override {
+    if (meanwhile) meanwhile();
     if (is_full) return false;
     stream->outbox.mark_sent(stream->outbox.unsent());
     stream->release(stream->outbox.sent());
@@ -25,6 +27,7 @@ struct Drain final : Connection {
 
   Stream* stream = nullptr;
   bool is_full = false;
+  std::function<void()> meanwhile;
 };
 
 class Packing : public testing::Test {
@@ -46,6 +49,11 @@ class Packing : public testing::Test {
     if (std::exchange(unheard.alarm_is_set, false) && engine.packer().alarm_has_work())
       engine.packer().on_alarm();
   }
+  // As when the application has the lock.
+  void ring_alarm_in_vain() {
+    if (std::exchange(unheard.alarm_is_set, false) && engine.packer().alarm_has_work())
+      engine.packer().on_alarm_without_lock();
+  }
   bool bytes_wait() const {
     return std::ranges::any_of(drains, [](const Drain& to) { return to.stream->outbox.unsent(); });
   }
@@ -61,6 +69,9 @@ class Packing : public testing::Test {
 TEST_F(Packing, NeverLeavesBytesWithoutAnAlarm) {
   std::mt19937 random(11);
   int waits = 0;
+  drains[0].meanwhile = [&] {
+    if (random() % 8 == 0) ring_alarm_in_vain();
+  };
   for (int step = 0; step < 20'000; ++step) {
     const unsigned choice = random() % 100;
     if (choice < 80) send(choice % 8 == 0 ? 1 : 0, random() % 2 == 0 ? 8 : random() % 4096);
@@ -95,6 +106,22 @@ TEST_F(Packing, TriesAgainThoughTheApplicationOvertookTheServiceThread) {
   drains[0].is_full = false;
   ring_alarm();
   EXPECT_FALSE(bytes_wait());
+}
+
+TEST_F(Packing, LetsTheServiceThreadSleepThroughASlowFlush) {
+  for (const bool by_progress : {true, false}) {
+    drains[0].meanwhile = {};
+    drains[0].is_full = true;
+    send(0, 8);
+    drains[0].is_full = false;
+    int wake_ups = 0;
+    drains[0].meanwhile = [&] {
+      for (; unheard.alarm_is_set && wake_ups < 5; ++wake_ups) ring_alarm_in_vain();
+    };
+    by_progress ? void(engine.progress()) : engine.packer().flush(engine.peer(0));
+    EXPECT_FALSE(bytes_wait());
+    EXPECT_LE(wake_ups, 1) << "by_progress is " << by_progress;
+  }
 }
 
 TEST_F(Packing, LearnsToLeavePairsAlone) {
