@@ -201,15 +201,21 @@ void write_record(link::Outbox& outbox, const Body& body, uint8_t flags = 0, Byt
 constexpr size_t padded_head_size = 192;
 
 template <typename Body>
-void write_padded_head(link::Outbox& outbox, const Body& body, uint8_t flags, size_t payload_size) {
-  static constexpr std::array<std::byte, padded_head_size - sizeof(Prefix) - sizeof body> padding{};
-  write_head(outbox, body, flags, payload_size, padding);
+void write_padded_head(link::Outbox& outbox, const Body& body, uint8_t flags, size_t payload_size,
+                       Bytes header = {}) {
+  std::array<std::byte, padded_head_size - sizeof(Prefix) - sizeof body> padded{};
+  if (header.size() < padded.size()) {
+    copy_bytes(header, padded.data());
+    header = padded;
+  }
+  write_head(outbox, body, flags, payload_size, header);
 }
 
 // `payload` stays where it is until the outbox returns `owner`.
 template <typename Body>
-void lend_record(link::Outbox& outbox, const Body& body, link::Blocks payload, void* owner) {
-  write_padded_head(outbox, body, sealed, payload.size());
+void lend_record(link::Outbox& outbox, const Body& body, link::Blocks payload, void* owner,
+                 Bytes header = {}) {
+  write_padded_head(outbox, body, sealed, payload.size(), header);
   outbox.lend(payload, owner);
 }
 

@@ -27,9 +27,7 @@ candor_operation* Sender::send_unusual(Peer& peer, const candor_message& message
     send.fingerprint = first_fingerprint(send.data.run(), settings_.check);
   if (!small && !message.synchronous && message.size <= peer.thresholds.eager &&
       take_credit(peer, message.size)) {
-    lend_record(peer.outbox, Eager{label}, send.data, &send);
-    send.loans = 1;
-    return unless_finished(send);
+    return lend(send, Eager{label}, {});
   }
   send.held_back = small && !message.synchronous;
   announce(send, Announce{label, send.id, message.size}, {});
@@ -40,6 +38,7 @@ candor_operation* Sender::send(Peer& peer, const candor_active_message& message)
   const Bytes header = bytes_at(message.header, message.header_size);
   if (!may_copy(peer, message.size)) [[unlikely]] {
     Outgoing& send = track(peer, message.data, message.size, std::nullopt);
+    if (message.size <= peer.thresholds.eager) return lend(send, Active{message.handler}, header);
     announce(send, ActiveAnnounce{message.handler, send.id, message.size}, header);
     return &send;
   }
@@ -67,7 +66,10 @@ Outgoing& Sender::track(Peer& peer, const void* data, size_t size,
   return send;
 }
 
-candor_operation* Sender::unless_finished(Outgoing& send) {
+template <typename Body>
+candor_operation* Sender::lend(Outgoing& send, const Body& body, Bytes header) {
+  lend_record(send.peer->outbox, body, send.data, &send, header);
+  send.loans = 1;
   starting_ = &send;
   packer_.flush(*send.peer);
   starting_ = nullptr;

@@ -120,8 +120,9 @@ class Sender {
   candor_operation* promise_flush(Peer& peer, const candor_message& message);
   Outgoing& track(Peer& peer, const void* data, size_t size,
                   std::optional<candor_envelope> envelope);
-  candor_operation* unless_finished(Outgoing& send);
 
+  template <typename Body>
+  candor_operation* lend(Outgoing& send, const Body& body, Bytes header);
   template <typename Body>
   void announce(Outgoing& send, const Body& body, Bytes header);
   bool pin_next(Outgoing& send, uint64_t wanted);
