@@ -38,7 +38,9 @@ candor_operation* Sender::send(Peer& peer, const candor_active_message& message)
   const Bytes header = bytes_at(message.header, message.header_size);
   if (!may_copy(peer, message.size)) [[unlikely]] {
     Outgoing& send = track(peer, message.data, message.size, std::nullopt);
-    if (message.size <= peer.thresholds.eager) return lend(send, Active{message.handler}, header);
+    // Small ones get here behind a backlog, and the outbox is slow with thousands of loans.
+    if (message.size > peer.thresholds.copy && message.size <= peer.thresholds.eager)
+      return lend(send, Active{message.handler}, header);
     announce(send, ActiveAnnounce{message.handler, send.id, message.size}, header);
     return &send;
   }
